@@ -1,0 +1,203 @@
+"""Exact numbers: rationals, and rigorous enclosures once a transcendental appears.
+
+FLINT's balls answer False to every comparison when they overlap, which would let NumPy pick a
+wrong maximum in silence. `Ball` raises `Undecided` instead, so any code that runs on it is sound.
+Floats are refused as operands, so none can leak into a certificate.
+"""
+
+from __future__ import annotations
+
+from typing import Any, TypeAlias
+
+from flint import arb, fmpq, fmpz
+
+from theorycheck.errors import Undecided, Undefined
+
+# A rational longer than this becomes an enclosure, or repeated squaring would exhaust memory.
+MAX_BITS = 60_000
+
+ZERO, ONE = fmpq(0), fmpq(1)
+
+
+class Ball:
+    """A real number known to lie in an interval.
+
+    One object is one number, so x - x is exactly 0. Adding 0 or multiplying by 1 keeps the object.
+    """
+
+    __slots__ = ("interval",)
+
+    def __init__(self, interval: arb) -> None:
+        if not interval.is_finite():
+            raise Undecided("an enclosure is unbounded")
+        self.interval = interval
+
+    def __add__(self, other: Any) -> Number:
+        if not _is_number(other):
+            return NotImplemented
+        return self if is_zero(other) else Ball(self.interval + enclose(other))
+
+    def __sub__(self, other: Any) -> Number:
+        if not _is_number(other):
+            return NotImplemented
+        return ZERO if other is self else self + -other
+
+    def __rsub__(self, other: Any) -> Number:
+        return -self + other
+
+    def __mul__(self, other: Any) -> Number:
+        if not _is_number(other):
+            return NotImplemented
+        if not isinstance(other, Ball) and other in (0, 1):
+            return self if other else ZERO
+        return Ball(self.interval * enclose(other))
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __truediv__(self, other: Any) -> Number:
+        return divide(self, other) if _is_number(other) else NotImplemented
+
+    def __rtruediv__(self, other: Any) -> Number:
+        return divide(other, self) if _is_number(other) else NotImplemented
+
+    def __neg__(self) -> Ball:
+        return Ball(-self.interval)
+
+    def __abs__(self) -> Ball:
+        return Ball(abs(self.interval))
+
+    def __lt__(self, other: Any) -> bool:
+        return compare(self, other) < 0
+
+    def __le__(self, other: Any) -> bool:
+        return compare(self, other) <= 0
+
+    def __gt__(self, other: Any) -> bool:
+        return compare(self, other) > 0
+
+    def __ge__(self, other: Any) -> bool:
+        return compare(self, other) >= 0
+
+    def __eq__(self, other: object) -> bool:
+        return compare(self, other) == 0
+
+    def __bool__(self) -> bool:
+        return self != 0
+
+    def __float__(self) -> float:
+        return float(self.interval)
+
+    def __repr__(self) -> str:
+        return f"Ball({self.interval})"
+
+
+Number: TypeAlias = fmpq | Ball
+
+
+def _is_number(x: Any) -> bool:
+    return isinstance(x, Ball | fmpq | int | fmpz)
+
+
+def is_zero(x: Any) -> bool:
+    """Whether x is the rational zero. An enclosure never is."""
+    return not isinstance(x, Ball) and x == 0
+
+
+def number(x: Any) -> Number:
+    """An integer, rational or ball as a Number of bounded length."""
+    if isinstance(x, Ball):
+        return x
+    rational = x if isinstance(x, fmpq) else fmpq(x)
+    return rational if rational.height_bits() <= MAX_BITS else Ball(arb(rational))
+
+
+def enclose(x: Any) -> arb:
+    return x.interval if isinstance(x, Ball) else arb(fmpq(x))
+
+
+def compare(x: Any, y: Any) -> int:
+    """The sign of x - y."""
+    if x is y:
+        return 0
+    if not isinstance(x, Ball) and not isinstance(y, Ball):
+        return int(fmpq(x) > fmpq(y)) - int(x < y)
+    a, b = enclose(x), enclose(y)
+    if a < b:
+        return -1
+    if a > b:
+        return 1
+    if a.is_exact() and b.is_exact():
+        return 0
+    raise Undecided("two enclosures overlap")
+
+
+def divide(x: Any, y: Any) -> Number:
+    if y == 0:
+        raise Undefined("division by zero")
+    if x is y:
+        return ONE
+    if is_zero(x):
+        return ZERO
+    if isinstance(x, Ball) or isinstance(y, Ball):
+        return Ball(enclose(x) / enclose(y))
+    return fmpq(x) / y
+
+
+def maximum(x: Any, y: Any) -> Number:
+    try:
+        return x if compare(x, y) >= 0 else y
+    except Undecided:
+        return Ball(enclose(x).max(enclose(y)))
+
+
+def exp(x: Number) -> Number:
+    return ONE if is_zero(x) else Ball(enclose(x).exp())
+
+
+def log(x: Number) -> Number:
+    if x <= 0:
+        raise Undefined("log of a number that is not positive")
+    return ZERO if is_zero(x - 1) else Ball(enclose(x).log())
+
+
+def power(x: Any, y: Any) -> Number:
+    """x to the y. A negative base needs a whole exponent, and 0**0 is 1."""
+    x, y = number(x), number(y)
+    if isinstance(y, fmpq) and y.q == 1:
+        return _whole_power(x, int(y.p))
+    if x < 0:
+        if isinstance(y, Ball) and y.interval.contains_integer():
+            raise Undecided("an exponent may be whole")
+        raise Undefined("a root or fractional power of a negative number")
+    if x == 0:
+        if y < 0:
+            raise Undefined("division by zero")
+        return ZERO if y > 0 else ONE
+    if isinstance(x, fmpq) and isinstance(y, fmpq) and y.q < 64:
+        root = fmpq(x.p.root(int(y.q)), x.q.root(int(y.q)))
+        if root ** int(y.q) == x:
+            return _whole_power(root, int(y.p))
+    return exp(y * log(x))
+
+
+def _whole_power(x: Number, n: int) -> Number:
+    if n < 0:
+        return divide(ONE, _whole_power(x, -n))
+    if n.bit_length() > 64:
+        raise Undecided("an exponent is too large to enclose")
+    result: Number = ONE
+    for bit in f"{n:b}":
+        result = number(result * result * (x if bit == "1" else 1))
+    return result
+
+
+def floor(x: Number) -> Number:
+    whole = x.floor() if isinstance(x, fmpq) else x.interval.floor().unique_fmpz()
+    if whole is None:
+        raise Undecided("an enclosure straddles a whole number")
+    return fmpq(whole)
+
+
+def midpoint(x: Number) -> Number:
+    """A number near x with no width, so that subtracting it widens nothing."""
+    return Ball(x.interval.mid()) if isinstance(x, Ball) else x

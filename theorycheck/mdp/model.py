@@ -1,0 +1,84 @@
+"""A finite MDP.
+
+Axes, after any batch axes: P[s, a, s'], r[s, a], mu[s]. An episodic MDP has a step axis in front
+of P and r: P[h, s, a, s'], r[h, s, a]. Tables and policies are shaped as r; vectors lack its a.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from flint import fmpq
+
+from theorycheck import arithmetic as ar
+from theorycheck.arithmetic import Array
+from theorycheck.errors import InputError
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class MDP:
+    """Discounted if it has a gamma, episodic if so marked, and otherwise average-reward.
+
+    The arithmetic is that of P: exact for Fractions, float for floats and integers. The start
+    distribution mu is uniform unless given.
+    """
+
+    P: Array
+    r: Array
+    gamma: Array
+    mu: Array
+    setting: str
+
+    def __init__(
+        self, P: Any, r: Any, gamma: Any = None, mu: Any = None, *, episodic: bool = False
+    ) -> None:
+        convert = _exact if ar.is_exact(P) else ar.floats
+        P, r = convert(P), convert(r)
+        rank = 3 if episodic else 2
+        if r.ndim < rank or P.shape[-rank - 1 :] != (*r.shape[-rank:], r.shape[-2]):
+            axes = "h, s, a" if episodic else "s, a"
+            raise InputError(
+                f"P has shape {P.shape} and r has shape {r.shape}.",
+                f"Index them as P[{axes}, s'] and r[{axes}].",
+            )
+        if episodic and gamma is not None:
+            raise InputError("An episodic MDP has no gamma.")
+        S = r.shape[-2]
+        parts = {
+            "P": P,
+            "r": r,
+            "gamma": convert(1 if gamma is None else gamma),
+            "mu": ar.divide(convert([1] * S), S) if mu is None else convert(mu),
+            "setting": "episodic" if episodic else "average" if gamma is None else "discounted",
+        }
+        self.__dict__.update(parts)
+
+    @property
+    def S(self) -> int:
+        return self.r.shape[-2]
+
+    @property
+    def A(self) -> int:
+        return self.r.shape[-1]
+
+    @property
+    def H(self) -> int:
+        """The horizon of an episodic MDP."""
+        if self.setting != "episodic":
+            raise AttributeError(f"a {self.setting} MDP has no horizon")
+        return self.r.shape[-3]
+
+    def replace(self, **parts: Any) -> "MDP":
+        """This MDP with some of P, r, gamma and mu replaced."""
+        gamma = self.gamma if self.setting == "discounted" else None
+        kept = {"P": self.P, "r": self.r, "gamma": gamma, "mu": self.mu}
+        return MDP(**(kept | parts), episodic=self.setting == "episodic")
+
+    def to_floats(self) -> "MDP":
+        return self.replace(P=ar.floats(self.P))
+
+
+def _exact(x: Any) -> Array:
+    """As `ar.exact`, but an array that is exact already is not copied."""
+    x = np.asarray(x, dtype=object)
+    return x if set(map(type, x.flat)) == {fmpq} else ar.exact(x)
