@@ -1,0 +1,45 @@
+"""Instances with states, actions or steps added or removed, in either arithmetic."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from theorycheck import arithmetic as ar
+from theorycheck.arithmetic import Array
+from theorycheck.arithmetic.work import charge
+from theorycheck.instances.instance import Arrays, Slot
+
+
+def reindexed(
+    arrays: Arrays, slots: Mapping[str, Slot], axis: str, kept: Sequence[int], heir: int = 0
+) -> Arrays:
+    """The arrays with only the kept positions along an axis. A position may be kept twice.
+
+    Probability on a position goes to its first copy; that on a dropped one, to position `heir`.
+    """
+
+    def moved(x: Array, slot: Slot) -> Array:
+        for place, letter in enumerate(slot.axes, 1):
+            if letter.replace("t", "s") != axis:
+                continue
+            if slot.domain.stochastic and place == x.ndim - 1:
+                targets = [kept.index(k) if k in kept else heir for k in range(x.shape[-1])]
+                x = x @ ar.like(x, np.array(targets)[:, None] == np.arange(len(kept)))
+            else:
+                x = x.take(kept, place)
+        charge(x, calls=8, passes=6)
+        return np.asfortranarray(x)
+
+    return {name: moved(x, slots[name]) for name, x in arrays.items()}
+
+
+def rows_of(arrays: Arrays, chosen: Array) -> Arrays:
+    """Some instances of a batch, still with the batch innermost in memory."""
+    picked = {name: x.T.take(chosen, -1).T for name, x in arrays.items()}
+    for x in picked.values():
+        charge(x, calls=2, passes=2)
+    return picked
+
+
+def joined(*batches: Arrays) -> Arrays:
+    return {name: np.concatenate([b[name].T for b in batches], -1).T for name in batches[0]}

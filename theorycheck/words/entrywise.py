@@ -1,0 +1,103 @@
+"""Functions of numbers, applied entry by entry."""
+
+import numpy as np
+
+from theorycheck import arithmetic as ar
+from theorycheck.arithmetic import Array
+from theorycheck.language.kinds import SETTINGS
+from theorycheck.language.word import Glossary, Value
+from theorycheck.mdp import MDP
+from theorycheck.words import noise
+
+glossary = Glossary(*SETTINGS)
+primitive, derived = glossary.primitive, glossary.derived
+
+
+@primitive("abs(x: Any) -> Any", r"\left|#1\right|", noise.entrywise)
+def absolute(x: Array) -> Array:
+    """The absolute value."""
+    return abs(x)
+
+
+@primitive("sqrt(x: Any) -> Any", r"\sqrt{#1}", lambda m, y, x: np.sqrt(x.data + 2 * x.noise) - y)
+def sqrt(x: Array) -> Array:
+    """The square root."""
+    return ar.sqrt(x)
+
+
+@primitive("exp(x: Any) -> Any", r"\exp\left(#1\right)", lambda m, y, x: y * np.expm1(x.noise))
+def exp(x: Array) -> Array:
+    """The exponential."""
+    return ar.exp(x)
+
+
+@primitive(
+    "log(x: Any) -> Any",
+    r"\ln\left(#1\right)",
+    lambda m, y, x: x.noise / np.maximum(x.data - x.noise, 0),
+)
+def log(x: Array) -> Array:
+    """The natural logarithm."""
+    return ar.log(x)
+
+
+def _floor_noise(m: MDP, y: Array, x: Value) -> Array:
+    return 0 * x.noise + np.floor(x.noise)
+
+
+@primitive("floor(x: Any) -> Any", r"\left\lfloor #1\right\rfloor", _floor_noise)
+def floor(x: Array) -> Array:
+    """The largest whole number that is at most x."""
+    return ar.floor(x)
+
+
+derived(
+    "ceil(x: Any) -> Any",
+    "-floor(-x)",
+    "The least whole number that is at least x.",
+    r"\left\lceil #1\right\rceil",
+    reads_mdp=False,
+)
+
+
+def _ratio_noise(m: MDP, y: Array, x: Value, d: Value) -> Array:
+    return np.where((x.data == 0) & (d.data == 0), x.noise + d.noise, noise.quotient(m, y, x, d))
+
+
+@primitive("ratio(x: Any, y: Any) -> Any", r"\frac{#1}{#2}", _ratio_noise)
+def ratio(x: Array, y: Array) -> Array:
+    """x / y, where 0/0 is 0."""
+    return ar.ratio(x, y)
+
+
+@primitive(
+    "max(x: Any, y: Any) -> Any",
+    r"\max\left\{#1, #2\right\}",
+    lambda m, z, x, y: np.maximum(x.data + x.noise, y.data + y.noise) - z,
+)
+def maximum(x: Array, y: Array) -> Array:
+    """The larger, entry by entry."""
+    return ar.maximum(x, y)
+
+
+@primitive(
+    "min(x: Any, y: Any) -> Any",
+    r"\min\left\{#1, #2\right\}",
+    lambda m, z, x, y: z - np.minimum(x.data - x.noise, y.data - y.noise),
+)
+def minimum(x: Array, y: Array) -> Array:
+    """The smaller, entry by entry."""
+    return ar.minimum(x, y)
+
+
+def _relent_noise(m: MDP, z: Array, x: Value, y: Value) -> Array:
+    slope = np.abs(ar.ratio(z, x.data)) + 1
+    return slope * noise.blurred(x) + y.noise * ar.ratio(x.data, y.data)
+
+
+@primitive("relent(x: Any, y: Any) -> Any", r"#(1) \ln\frac{#1}{#2}", _relent_noise)
+def relative_entropy(x: Array, y: Array) -> Array:
+    """x log(x / y) for x, y >= 0, where 0 log 0 is 0. Summed, it is a KL divergence."""
+    x = ar.require((x >= 0) & (y >= 0), x, "a divergence of negative numbers")
+    zero, one = x == 0, ar.like(x, 1)
+    return x * ar.log(ar.divide(np.where(zero, one, x), np.where(zero, one, y)))
