@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench
+
+demo: .venv/.installed
+	$(BIN)/theorycheck check "Vstar - V(greedy(f)) <= eps / (1 - gamma)" \
+	    --for "f: Table, eps: Pos" --assume "norm(f - Qstar) <= eps"; test $$? -eq 1
+
+test: .venv/.developer
+	$(BIN)/pytest -n auto
+
+lint: .venv/.developer
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/.installed
+	$(BIN)/pip install --quiet -e ".[bench]"
+	$(BIN)/python -m benchmarks
+
+.venv/.installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -e .
+	touch $@
+
+.venv/.developer: .venv/.installed
+	$(BIN)/pip install --quiet -e ".[dev]"
+	touch $@

@@ -1,0 +1,38 @@
+"""pytest's entry point. It lies outside the package, so other projects' runs never import that."""
+
+import sys
+
+import pytest
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addini(
+        "theorycheck_effort",
+        "work for each theorem's directed search, as a multiple of the command line's default",
+        default="1",
+    )
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config: pytest.Config) -> None:
+    """Supply the `thorough` profile, unless the project has one of that name."""
+    if config.getoption("--hypothesis-profile", None) == "thorough":
+        from hypothesis import errors, settings
+
+        try:
+            settings.get_profile("thorough")
+        except errors.InvalidArgument:
+            settings.register_profile("thorough", max_examples=1000)
+
+
+def pytest_pycollect_makeitem(
+    collector: pytest.Module | pytest.Class, name: str, obj: object
+) -> list[pytest.Item] | None:
+    language = sys.modules.get("theorycheck.language.theorem")
+    if language is None or not isinstance(obj, language.Theorem):
+        return None
+    if obj.function.__module__ != collector.module.__name__:
+        return []  # imported, and collected where it is defined
+    from theorycheck.plugin.items import items
+
+    return list(items(collector, name, obj))

@@ -1,0 +1,13 @@
+"""All that a file of average theorems imports: `theorem`, `define`, and every word and kind."""
+
+from typing import Any
+
+from theorycheck.language.theorem import Decorator
+from theorycheck.language.theorem import define as define
+from theorycheck.words import export
+
+theorem = Decorator("average")
+
+
+def __getattr__(name: str) -> Any:
+    return export("average", name)

@@ -1,0 +1,137 @@
+"""The groups of options that several commands share."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, is_dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+if TYPE_CHECKING:
+    from theorycheck.engine.workers import Budget
+    from theorycheck.language.claim import Statement
+    from theorycheck.language.theorem import Theorem
+
+
+def flattened(command: Callable[..., None]) -> Callable[..., None]:
+    """The command with each dataclass parameter replaced by that class's fields."""
+
+    def parameters(function: Any) -> list[inspect.Parameter]:
+        found = inspect.signature(function, eval_str=True).parameters.values()
+        return [x.replace(kind=x.KEYWORD_ONLY) for x in found]
+
+    own = parameters(command)
+    groups = {x.name: parameters(x.annotation) for x in own if is_dataclass(x.annotation)}
+
+    def flat(**given: Any) -> None:
+        for x in own:
+            if x.name in groups:
+                given[x.name] = x.annotation(**{y.name: given.pop(y.name) for y in groups[x.name]})
+        command(**given)
+
+    signature = inspect.Signature([y for x in own for y in groups.get(x.name, [x])])
+    flat.__doc__, flat.__dict__["__signature__"] = command.__doc__, signature
+    flat.__annotations__ = {x.name: x.annotation for x in signature.parameters.values()}
+    return flat
+
+
+def _option(*names: str, metavar: str, help: str) -> Any:
+    return Option(*names, metavar=metavar, help=help, show_default=False)
+
+
+@dataclass
+class ClaimOptions:
+    setting: Annotated[
+        str | None, _option(metavar="NAME", help="discounted (the default), episodic or average.")
+    ] = None
+    forall: Annotated[
+        list[str] | None,
+        _option("--for", metavar="VARIABLES", help='The variables, as in "f, g: Table, eps: Pos".'),
+    ] = None
+    let: Annotated[
+        list[str] | None,
+        _option(metavar="DEFINITION", help='"name = term" or "name(x) = term". Repeats.'),
+    ] = None
+    assume: Annotated[
+        list[str] | None, _option(metavar="CONDITION", help="Narrow the instances. Repeats.")
+    ] = None
+    draw: Annotated[
+        list[str] | None, _option(metavar="DEFINITION", help='A random "name = ...". Repeats.')
+    ] = None
+    imports: Annotated[
+        list[str] | None,
+        _option(
+            "--import", metavar="FILE", help="Run this file, for the learners that it defines."
+        ),
+    ] = None
+    gamma: Annotated[str | None, _option(metavar="NUMBER", help="Fix the discount.")] = None
+    horizon: Annotated[int | None, _option(metavar="H", help="Fix the horizon.")] = None
+
+    def statement(self, claim: str | Theorem) -> Statement:
+        from theorycheck.checking import statement_of
+
+        fixed = [
+            f"{x} == {y}" for x, y in (("gamma", self.gamma), ("H", self.horizon)) if y is not None
+        ]
+        assume = [*fixed, *(self.assume or ())]
+        return statement_of(
+            claim,
+            self.setting,
+            self.forall or (),
+            self.let or (),
+            assume,
+            self.draw or (),
+            self.imports or (),
+        )
+
+
+@dataclass
+class SearchOptions:
+    seed: Annotated[int, Option(metavar="N", help="One seed gives one answer.")] = 0
+    effort: Annotated[float, Option(metavar="X", help="Do X times the default work.")] = 1.0
+    seconds: Annotated[
+        float | None, _option(metavar="N", help="Search by the clock, and not by work done.")
+    ] = None
+    jobs: Annotated[int, Option(metavar="N", help="Processes for a long search; -1 for all.")] = 1
+    cluster: Annotated[
+        str | None, _option(metavar="ADDRESS", help="Search on the workers of a Dask scheduler.")
+    ] = None
+    max_states: Annotated[int, Option(metavar="N", help="Search up to this S.")] = 12
+    max_actions: Annotated[int, Option(metavar="N", help="Search up to this A.")] = 12
+    max_horizon: Annotated[int, Option(metavar="N", help="Search up to this H.")] = 40
+    max_count: Annotated[int, Option(metavar="N", help="Search a Nat or a Count up to this.")] = 200
+    min_gap: Annotated[float, Option(metavar="X", help="Search down to this 1 - gamma.")] = 1e-6
+
+    def budget(self) -> Budget:
+        from theorycheck.engine.shapes import Ranges
+        from theorycheck.engine.workers import Budget
+
+        sizes = self.max_states, self.max_actions, self.max_horizon, self.max_count
+        ranges = Ranges(*sizes, self.min_gap)
+        return Budget(self.seed, self.effort, self.seconds, self.jobs, self.cluster, ranges)
+
+
+@dataclass
+class OutputOptions:
+    json: Annotated[bool, Option("--json", help="Print one JSON value and nothing else.")] = False
+    save: Annotated[Path | None, _option(metavar="FILE", help="Write that JSON to a file.")] = None
+
+    def __post_init__(self) -> None:
+        if self.save:
+            from theorycheck.formats.files import check_writable
+
+            check_writable(self.save)
+
+    def emit(self, data: Any, text: Callable[[], str]) -> None:
+        from theorycheck.cli.terminal import show
+        from theorycheck.formats import answer
+
+        if self.json:
+            print(answer.dumps(data))
+        else:
+            show(text())
+        if self.save:
+            answer.save(data, self.save)

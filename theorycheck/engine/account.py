@@ -1,0 +1,63 @@
+"""The paragraphs that an answer is told in."""
+
+from textwrap import indent
+
+from theorycheck.engine.tally import Tally
+from theorycheck.formats import tables
+from theorycheck.instances.instance import Instance
+from theorycheck.language.claim import Claim
+from theorycheck.language.source import Source
+from theorycheck.readers.decide import Entry
+from theorycheck.readers.text import text
+
+
+def as_read(claim: Claim) -> str:
+    statement = claim.statement
+    about = f"this {claim.setting} MDP" if statement.mdp else f"every {claim.setting} MDP"
+    lines = [
+        ("for", about + f", {Source.of(statement.forall).text}" * bool(claim.variables)),
+        *(("let", Source.of(x).text) for x in statement.let),
+        *(("draw", Source.of(x).text) for x in statement.draw),
+        *(("assume", text(x)) for x in claim.assumptions[len(claim.greedy) :]),
+        ("claim", text(claim.conclusion)),
+        *(("note", remark) for remark in statement.remarks),
+    ]
+    return "\n".join(f"{label:7}{line}" for label, line in lines)
+
+
+def sides(entry: Entry) -> str:
+    """The two sides of a comparison at one entry."""
+    names = text(entry.comparison.left), text(entry.comparison.right)
+    values = [tables.number(x) for x in (entry.left, entry.right)]
+    for k, x in enumerate((entry.left, entry.right)):
+        if len(values[k]) > 7 and not values[k].startswith("~"):
+            values[k] += f"  (about {float(x):.9g})"
+    width = min(max(map(len, names)), 70)
+    lines = [f"{name:{width}} = {value}" for name, value in zip(names, values, strict=True)]
+    if values[0] == values[1] and values[0].startswith("~"):
+        lines.append(f"{'left - right':{width}} = {tables.number(entry.left - entry.right)}")
+    place = ", ".join(f"{axis} = {k}" for axis, k in entry.index.items())
+    return (f"At {place}:" if place else "There:") + "\n" + indent("\n".join(lines), "  ")
+
+
+def witness(claim: Claim, instance: Instance, entry: Entry | None) -> str:
+    parts = [tables.show(instance, claim), *([sides(entry)] if entry else [])]
+    return indent("\n\n".join(parts), "  ")
+
+
+def _end(x: float) -> str:
+    return f"1 - {1 - x:.2g}" if 0.999 < x < 1 else f"{x:.6g}" if x % 1 == 0 else f"{x:.3g}"
+
+
+def searched(tally: Tally, seed: int, ranges: bool = True) -> str:
+    count = tables.plural(tally.instances, "instance")
+    lines = [f"Searched {count}, {tally.usable:,} of them usable, with seed {seed}."]
+    if ranges and tally.ranges:
+        spans = (
+            f"{name} = {_end(low)}" if low == high else f"{name} from {_end(low)} to {_end(high)}"
+            for name, (low, high) in tally.ranges.items()
+        )
+        lines.append(f"The usable ones had {', '.join(spans)}.")
+    if ranges and tally.abandoned:
+        lines.append(f"Left out, as too much work: {tables.plural(tally.abandoned, 'shape')}.")
+    return "\n".join(lines)

@@ -1,0 +1,114 @@
+"""Search for a counterexample, and say honestly what came of it."""
+
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+
+from theorycheck.engine import workers
+from theorycheck.engine.aims import aims
+from theorycheck.engine.certify import Status, certify
+from theorycheck.engine.hunt import Hunt
+from theorycheck.engine.result import Result, Verdict
+from theorycheck.engine.shrink import shrink
+from theorycheck.engine.space import Space
+from theorycheck.engine.tally import ENOUGH, Tally
+from theorycheck.engine.workers import Budget, Progress, Ticket, WorkersLost
+from theorycheck.errors import InputError, TooMuchWork
+from theorycheck.instances.instance import Instance
+from theorycheck.language.claim import Claim, Statement
+from theorycheck.words import read
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, with an account of what was searched before it."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__()
+        self.result = result
+
+
+def search(
+    claim: Claim, budget: Budget, progress: Progress | None = None, small: bool = True
+) -> Result:
+    """With `small=False` a counterexample is certified, but not shrunk."""
+    if claim.statement.mdp and not claim.variables:
+        return _evaluated_once(claim, Instance(claim.statement.mdp, {}), budget.seed)
+    tally, in_hand = Tally(), Tally()
+
+    def report(share: float, current: Tally) -> None:
+        nonlocal in_hand
+        in_hand = current
+        if progress:
+            progress(share, tally + current)
+
+    try:
+        with closing(workers.run(partial(_hunt, claim.statement, small), budget, report)) as hunts:
+            for counted, counterexample in hunts:
+                tally, in_hand = tally + counted, Tally()
+                if counterexample:
+                    return refutation(claim, counterexample, budget.seed, tally)
+    except KeyboardInterrupt:
+        reason = "the search was interrupted, and had found no counterexample."
+        result = Result(claim, Verdict.INCONCLUSIVE, reason, budget.seed, tally + in_hand)
+        raise Interrupted(result) from None
+    except WorkersLost:
+        reason = "workers kept dying, so part of the search was not done."
+        return Result(claim, Verdict.INCONCLUSIVE, reason, budget.seed, tally)
+    return Result(claim, *without_finding(tally), budget.seed, tally)
+
+
+def _hunt(
+    statement: Statement, small: bool, ticket: Ticket, report: Callable[[Hunt], None] | None
+) -> tuple[Tally, Instance | None]:
+    claim, rng = read(statement), ticket.rng()
+    space = Space(claim, ticket.ranges)
+    hunt = Hunt(space, aims(claim), rng, ticket.watcher(report))
+    hunt.run(ticket.work)
+    if hunt.finding and small:
+        return hunt.tally, shrink(space, hunt.finding, rng, hunt.meter.spent)
+    return hunt.tally, hunt.finding.instance if hunt.finding else None
+
+
+def refutation(claim: Claim, counterexample: Instance, seed: int, tally: Tally) -> Result:
+    """Every `refuted` passes through here, and is certified once more on its way."""
+    certificate = certify(claim, counterexample)
+    if certificate.status is not Status.FAILS:
+        raise RuntimeError("a counterexample did not survive its second certification")
+    reason = "this counterexample is certified exactly."
+    return Result(claim, Verdict.REFUTED, reason, seed, tally, counterexample, certificate.entry)
+
+
+def without_finding(tally: Tally) -> tuple[Verdict, str]:
+    if tally.unsettled:
+        return Verdict.INCONCLUSIVE, (
+            "the claim fails in floating point on some instances that exact arithmetic could not "
+            "judge. Try smaller counts, or fewer ties between transcendental terms."
+        )
+    if tally.usable >= ENOUGH and tally.confirmed:
+        return Verdict.UNREFUTED, "no counterexample in the ranges searched. This is not a proof."
+    if tally.abandoned and tally.usable < ENOUGH:
+        cause = "the claim takes too much work to evaluate; use smaller counts, or more effort"
+    elif not tally.instances:
+        cause = "no size within the search's limits meets the assumptions"
+    elif tally.usable < ENOUGH:
+        cause = "too few instances met the assumptions with every term defined"
+    else:
+        cause = "no instance could be shown exactly to meet the assumptions; name terms with a let"
+    return Verdict.INCONCLUSIVE, f"this check could hardly have failed: {cause}."
+
+
+def _evaluated_once(claim: Claim, instance: Instance, seed: int) -> Result:
+    try:
+        certificate = certify(claim, instance)
+    except TooMuchWork:
+        fix = "Use a smaller MDP, or smaller counts."
+        raise InputError("The claim takes too much work to evaluate exactly.", fix) from None
+    tally = Tally(1, int(certificate.status is not Status.UNUSABLE))
+    if certificate.status is Status.FAILS:
+        return refutation(claim, instance, seed, tally)
+    verdict, reason = {
+        Status.HOLDS: (Verdict.PROVED, "it holds on this MDP, by one exact evaluation."),
+        Status.TIED: (Verdict.UNREFUTED, "on this MDP its sides agree to thousands of digits."),
+        Status.UNUSABLE: (Verdict.INCONCLUSIVE, f"this MDP is unusable: {certificate.reason}."),
+    }[certificate.status]
+    return Result(claim, verdict, reason, seed, tally)

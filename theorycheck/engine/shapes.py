@@ -1,0 +1,178 @@
+"""Which sizes to search. A shape gives the length of each axis, and the value of each count."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import prod
+from typing import TypeAlias
+
+import numpy as np
+from numpy.random import Generator
+
+from theorycheck.arithmetic import Array
+from theorycheck.errors import InputError
+from theorycheck.instances.instance import Instance, Layout, sizes_of
+from theorycheck.instances.samplers import log_uniform, pick
+from theorycheck.language import limits
+from theorycheck.language.build import constant
+from theorycheck.language.claim import Claim
+from theorycheck.language.kinds import Domain
+from theorycheck.language.tree import (
+    Apply,
+    Compare,
+    Iterate,
+    Term,
+    Variable,
+    conjunction,
+    conjuncts,
+    walk,
+)
+from theorycheck.language.word import Value
+from theorycheck.mdp import MDP
+from theorycheck.readers.evaluate import Evaluation
+from theorycheck.readers.margins import margin
+
+# Keys are the axes "s", "a" and "h", and "#t" for a count t.
+Shape: TypeAlias = dict[str, int]
+
+MAX_ENTRIES = 1_000_000  # of P, in a searched MDP
+_SMALL = {"s": [1, 2, 2, 2, 2, 3, 3, 3, 4], "a": [1, 2, 2, 2, 2, 2, 3], "h": [1, 2, 2, 3, 3, 4]}
+_SMALL_COUNTS = [0, 1, 1, 2, 2, 3, 4, 6]
+
+
+@dataclass(frozen=True)
+class Ranges:
+    """How far the search reaches, unless the claim's own constants take it further."""
+
+    states: int = 12
+    actions: int = 12
+    horizon: int = 40
+    count: int = 200
+    gap: float = 1e-6  # the least 1 - gamma
+
+    def __post_init__(self) -> None:
+        sizes = self.states, self.actions, self.horizon, self.count
+        if not (min(sizes) >= 1 and max(sizes) <= limits.STEPS and 1e-15 <= self.gap <= 0.5):
+            raise InputError(
+                "A range of the search is out of bounds.",
+                f"Sizes run from 1 to {limits.STEPS:,}, and the least 1 - gamma from 1e-15 to 0.5.",
+            )
+
+
+def entries(shape: Shape) -> int:
+    return prod(shape.get(axis, 1) for axis in "hsas")
+
+
+def _dimension(term: Term) -> str | None:
+    """The key of the shape that the term reads."""
+    if isinstance(term, Variable) and term.kind.domain.whole:
+        return f"#{term.name}"
+    if isinstance(term, Apply) and term.word.shared and term.word.result.domain.whole:
+        return term.word.name.lower()
+    return None
+
+
+def _only_of_shape(condition: Term) -> bool:
+    def reads_more(term: Term) -> bool:
+        outside = isinstance(term, Variable) or (isinstance(term, Apply) and term.word.reads_mdp)
+        return outside and not _dimension(term)
+
+    return not any(map(reads_more, walk(condition)))
+
+
+class Shapes:
+    """The shapes that a claim's assumptions allow."""
+
+    def __init__(self, claim: Claim, layout: Layout, ranges: Ranges) -> None:
+        self.fixed = sizes_of(layout.fixed) if layout.fixed else {}
+        self.low = {"s": 1, "a": 1} | ({"h": 1} if claim.setting == "episodic" else {})
+        self.high = {"s": ranges.states, "a": ranges.actions, "h": ranges.horizon}
+        for slot in layout.slots.values():
+            if slot.is_count:
+                self.low[f"#{slot.name}"] = int(slot.domain is Domain.COUNT)
+                self.high[f"#{slot.name}"] = ranges.count
+        self._named: dict[str, list[int]] = {key: [] for key in self.low}
+        for term in claim.terms:
+            self._widen(term)
+        self.low, self.high = self.low | self.fixed, self.high | self.fixed
+        conditions = [
+            x for whole in claim.assumptions for x in conjuncts(whole) if _only_of_shape(x)
+        ]
+        self._condition = conjunction(tuple(conditions)) if conditions else None
+
+    def _widen(self, term: Term) -> None:
+        """Reach past the constants that sizes are compared with, and the lengths of loops."""
+        if isinstance(term, Compare) and _only_of_shape(term):
+            parts = list(walk(term))
+            numbers = [int(abs(x)) for x in map(constant, parts) if x and abs(x) <= limits.STEPS]
+            for key in filter(None, map(_dimension, parts)):
+                self._named[key] += numbers
+                self.high[key] = max([self.high[key], *(n + 1 + n // 4 for n in numbers)])
+        if isinstance(term, Iterate) and 0 < (steps := int(constant(term.count) or 0)) <= 60:
+            for key in "sh":
+                self.high[key] = max(self.high[key], steps + 3)
+
+    def allowed(self, columns: dict[str, Array]) -> Array:
+        """For shapes given as a column for each key: which meet the assumptions and the limits."""
+        fits = prod(columns.get(axis, 1.0) * 1.0 for axis in "hsas") <= MAX_ENTRIES
+        fits = np.logical_or(fits, bool(self.fixed))
+        for key, column in columns.items():
+            fits &= (self.low[key] <= column) & (column <= min(self.high[key], limits.STEPS))
+        if self._condition is None:
+            return fits
+        sizes = {x: Value(columns[k] * 1.0) for x in walk(self._condition) if (k := _dimension(x))}
+        nowhere = Instance(MDP([[[1.0]]], [[0.0]]), {}).batched()
+        verdict = margin(self._condition, Evaluation(nowhere, sizes))
+        return fits & verdict.holds & verdict.defined
+
+    def _among(self, columns: dict[str, Array]) -> list[Shape]:
+        rows = np.stack(list(columns.values()), 1)[self.allowed(columns)].astype(int)
+        return [dict(zip(columns, row, strict=True)) for row in rows.tolist()]
+
+    def draw(self, rng: Generator, n: int, wide: float) -> list[Shape]:
+        """Up to n shapes. Each size is drawn from its whole range with probability `wide`."""
+
+        def column(key: str) -> Array:
+            if key in self.fixed:
+                return np.full(n, self.fixed[key])
+            top = self.high[key]
+            large = np.minimum(top, np.rint(log_uniform(rng, 2, 1.4 * top + 1, n)))
+            sizes = np.where(
+                rng.random(n) < wide, large, pick(rng, _SMALL.get(key, _SMALL_COUNTS), n)
+            )
+            if self._named[key]:
+                named = pick(rng, np.array(self._named[key]), n) + pick(rng, [-1, 0, 0, 1], n)
+                sizes = np.where(rng.random(n) < 0.2, named, sizes)
+            return sizes
+
+        return self._among({key: column(key) for key in self.low})
+
+    def near(self, shape: Shape) -> list[Shape]:
+        """The shapes that differ from this one by a step or a factor, in one size or in two."""
+        changes = [
+            {key: size}
+            for key, n in shape.items()
+            for size in sorted(
+                {n - 1, n + 1, n + 2, n // 2, 3 * n // 2, 2 * n, self.high[key]} - {n}
+            )
+        ]
+        steps = [{key: n + step} for key, n in shape.items() for step in (1, -1)]
+        changes += [x | y for k, x in enumerate(steps) for y in steps[k + 2 :: 2]]
+        return self.filter([shape | change for change in changes])
+
+    def filter(self, shapes: list[Shape]) -> list[Shape]:
+        return self._among({key: np.array([shape[key] for shape in shapes]) for key in self.low})
+
+    def landmarks(self, pool: list[Shape]) -> Iterator[Shape]:
+        """For each size, an otherwise small shape at either end of its range."""
+        for key in self.low:
+            for sign in (1, -1):
+                ends = self.filter(
+                    [x | {key: n} for x in pool[:20] for n in (self.low[key], self.high[key])]
+                )
+                yield min(pool + ends, key=lambda x: (sign * x[key], _distance_from_two(x)))
+
+
+def _distance_from_two(shape: Shape) -> float:
+    return sum(abs(n - 2) for n in shape.values())

@@ -1,0 +1,139 @@
+"""From any counterexample to one for a whiteboard.
+
+Edits alone get stuck on a bound that is only just false, where every number matters. So the
+search is run again: in smaller shapes, and then on coarse grids of fractions.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from theorycheck.arithmetic.work import SECOND, metered
+from theorycheck.engine.aims import Aim, Reading, aims
+from theorycheck.engine.certify import PRECISIONS, Status, certify, refined
+from theorycheck.engine.climb import Climb, assess
+from theorycheck.engine.hunt import Finding, Hunt
+from theorycheck.engine.shapes import Shape
+from theorycheck.engine.simplify import Simplifier
+from theorycheck.engine.space import Genes, Space
+from theorycheck.errors import TooMuchWork, Undecided, Undefined
+from theorycheck.instances import rationals
+from theorycheck.instances.instance import Instance
+from theorycheck.instances.mutations import confined
+from theorycheck.readers.evaluate import Evaluation
+
+_GRIDS = (1, 2, 4, 10, 100)
+_ACCEPTED = 1e6  # the score of an accepted instance, less the length of its numbers
+
+
+def shrink(space: Space, found: Finding | Instance, rng: Generator, effort: float = 0) -> Instance:
+    """A small certified counterexample. One that took more work to find gets more to shrink it."""
+    if isinstance(found, Instance):
+        found = Finding(found, space.genes_of(found), aims(space.claim)[0])
+    work = min(0.04 * SECOND + effort / 3, 0.3 * SECOND)
+
+    def refutes(instance: Instance) -> bool:
+        return certify(space.claim, instance).status is Status.FAILS
+
+    best = Simplifier(space, found.instance, refutes)
+    with np.errstate(all="ignore"), suppress(KeyboardInterrupt):
+        with suppress(TooMuchWork), metered(10 * work):
+            best.drop_parts()
+        found = _in_smaller_shapes(best, found, rng, work)
+        tidy(best, found.aim, _genes(best, found), rng, work)
+    return best.instance
+
+
+def _genes(best: Simplifier, found: Finding) -> Genes:
+    """The finding's own genes, which know its anchors, unless the instance has left their shape."""
+    genes = best.space.genes_of(best.instance)
+    return found.genes if genes.shape == found.genes.shape else genes
+
+
+def _in_smaller_shapes(best: Simplifier, found: Finding, rng: Generator, work: float) -> Finding:
+    """Bisect each size in turn. When a later one falls, the earlier ones get another try."""
+    space, failed = best.space, set[tuple[int, ...]]()
+    for key in [*space.shapes.low, "s", "a"]:
+        low = space.shapes.low[key]
+        while low < (shape := (genes := _genes(best, found)).shape)[key]:
+            target = shape | {key: (low + shape[key]) // 2}
+            hopeless = tuple(target.values()) in failed or not space.shapes.filter([target])
+            smaller = None if hopeless else _attempt(space, found.aim, genes, target, rng, work)
+            if smaller and best.offer(space.layout.arrays(smaller.instance.batched())):
+                found = smaller
+                with suppress(TooMuchWork), metered(3 * work):
+                    best.drop_parts()
+            else:
+                failed.add(tuple(target.values()))
+                low = target[key] + 1
+    return found
+
+
+def _attempt(
+    space: Space, aim: Aim, genes: Genes, shape: Shape, rng: Generator, work: float
+) -> Finding | None:
+    hunt = Hunt(space, [aim], rng, longest_climb=0.25)
+    with hunt.working(work * (0.3 if shape["s"] * shape["a"] == 1 else 1)):
+        while hunt.meter.spent < hunt.work:
+            hunt.ascend(aim, hunt.carried(genes, shape), patience=4)
+            hunt.explore(shape, patience=4)
+    return hunt.finding
+
+
+@dataclass(frozen=True)
+class _Shortest:
+    """Reach an instance that the simplifier may accept, and then shorten its numbers."""
+
+    best: Simplifier
+    aim: Aim
+
+    def __call__(self, evaluation: Evaluation) -> Reading:
+        reading, accepted = self.aim(evaluation), self.best.promising(evaluation)
+        if not accepted.any():
+            return reading
+        digits = sum(
+            map(rationals.rough_length, self.best.layout.arrays(evaluation.batch).values())
+        )
+        score = np.where(accepted, _ACCEPTED - digits + reading.score / 100, reading.score)
+        return Reading(score, accepted, accepted, reading.defined)
+
+
+def tidy(best: Simplifier, aim: Aim, genes: Genes, rng: Generator, work: float) -> None:
+    """Shorten the numbers of the best instance, starting from genes of its shape."""
+    for q in _GRIDS:
+        with suppress(TooMuchWork, Undefined, Undecided), metered(10 * work):
+            if _on_grid(best, _Shortest(best, aim), genes, q, rng, work / 2):
+                break
+    with suppress(TooMuchWork), metered(10 * work):
+        best.drop_parts()
+        best.shorten_numbers()
+
+
+def _on_grid(best: Simplifier, aim: Aim, genes: Genes, q: int, rng: Generator, work: float) -> bool:
+    space = best.space
+
+    def snapped(genes: Genes) -> Genes:
+        def snap(name: str) -> np.ndarray:
+            domain = space.slots[name].domain
+            x = confined(rationals.snapped(genes.arrays[name], domain, q), domain, 1e-15)
+            return np.asfortranarray(x)
+
+        return Genes(genes.shape, genes.anchors, {name: snap(name) for name in genes.arrays})
+
+    n, climb = space.batch_size(genes.shape), Climb(space, aim, lambda generation: None)
+    length = space.layout.sizes(genes.arrays).get("k", 0)
+    with metered() as meter:
+        climb.offer(snapped(genes + space.sample(rng, genes.shape, genes.anchors, 2 * n, length)))
+        stalled = 0
+        while stalled < 4 and meter.spent < work * (2 if climb.best > 1000 else 1):
+            before = climb.best
+            climb.offer(snapped(space.offspring(rng, climb.genes, n)))
+            stalled = 0 if climb.best > before + 1e-3 * min(1, abs(before)) else stalled + 1
+    arrays = assess(space, aim, climb.genes).arrays
+    for k in np.flatnonzero(climb.scores > 1000)[:3]:
+        instance = refined(lambda: space.exact(arrays, k), PRECISIONS[:2])  # noqa: B023
+        if best.offer(space.layout.arrays(instance.batched())):
+            return True
+    return False

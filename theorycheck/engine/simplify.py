@@ -1,0 +1,168 @@
+"""Shrinking by small exact edits: drop a state, an action or a step, or shorten a number.
+
+Floats screen the edits a batch at a time, and each one that is kept is certified.
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from theorycheck import arithmetic as ar
+from theorycheck.arithmetic import Array
+from theorycheck.arithmetic.work import spend
+from theorycheck.engine.certify import PRECISIONS, refined
+from theorycheck.engine.space import Space
+from theorycheck.errors import Undecided, Undefined
+from theorycheck.instances import rationals
+from theorycheck.instances.instance import Arrays, Instance, Slot, outside
+from theorycheck.instances.resize import reindexed
+from theorycheck.language.kinds import Domain
+from theorycheck.readers.evaluate import Evaluation
+from theorycheck.readers.margins import margin
+
+Size = tuple[float, ...]
+Edit = tuple[tuple[int, ...], Any]  # a place in an array, and the row or number to put there
+
+
+class Simplifier:
+    """Holds the smallest instance so far of those that `accepts`, which judges exactly."""
+
+    def __init__(
+        self, space: Space, instance: Instance, accepts: Callable[[Instance], bool]
+    ) -> None:
+        self.space, self.layout, self.accepts = space, space.layout, accepts
+        self.arrays = self.layout.arrays(instance.batched())
+
+    @property
+    def instance(self) -> Instance:
+        return self.layout.instance(self.arrays, exact=True).single()
+
+    def size(self, arrays: Arrays) -> Size:
+        """Fewest states, then actions, steps and counts, then the shortest numbers."""
+        sizes = self.layout.sizes(arrays)
+        counts = sum(int(x[0]) for name, x in arrays.items() if self.layout.slots[name].is_count)
+        digits = sum(map(rationals.total_length, arrays.values()))
+        return *(sizes.get(axis, 0) for axis in "sah"), counts, sizes.get("k", 0), digits
+
+    def offer(self, arrays: Arrays) -> bool:
+        """Keep the instance, once the constructions are redone, if it is smaller and accepted."""
+        try:
+            arrays = refined(lambda: self.space.plan.complete(arrays).arrays, PRECISIONS[:2])
+        except (Undefined, Undecided):
+            return False
+        spend(20_000 + 3_000 * sum(x.size for x in arrays.values()))
+        smaller = self.size(arrays) < self.size(self.arrays)
+        if kept := smaller and self.accepts(self.layout.instance(arrays, exact=True).single()):
+            self.arrays = arrays
+        return kept
+
+    def promising(self, evaluation: Evaluation) -> Array:
+        """The instances of a float batch that may be accepted."""
+        found = margin(self.space.claim.conclusion, evaluation)
+        return found.defined & ~found.holds
+
+    def _screened(self, floats: Arrays) -> list[int]:
+        n = len(next(iter(floats.values())))
+        try:
+            evaluation = self.space.plan.complete(floats, exact=False).evaluation
+            passes = np.broadcast_to(self.promising(evaluation), n)
+            for assumption in self.space.claim.assumptions:
+                passes = passes & margin(assumption, evaluation).holds
+        except Undefined:
+            return []
+        return np.flatnonzero(passes).tolist()
+
+    def drop_parts(self) -> None:
+        """Remove states, actions, steps and entries of sequences, for as long as one can go."""
+        while any(self._drop_along(axis) for axis in self.layout.sizes(self.arrays)):
+            pass
+
+    def _drop_along(self, axis: str) -> bool:
+        n, slots = self.layout.sizes(self.arrays)[axis], self.layout.slots
+        if n == 1 or (self.layout.fixed and axis != "k"):
+            return False
+        floats = {name: ar.floats(x) for name, x in self.arrays.items()}
+        heirs = range(1) if axis in "hk" else sorted({0, (n - 1) // 2, n - 2})
+        singles = [
+            ([k for k in range(n) if k != gone], heir) for gone in range(n) for heir in heirs
+        ]
+        halves = [(list(range(n // 2)), 0), (list(range(n - n // 2, n)), 0)]
+        for edits in (halves, singles[::-1][:48]):
+            batch = [reindexed(floats, slots, axis, *edit) for edit in edits]
+            stacked = {name: np.concatenate([x[name] for x in batch]) for name in floats}
+            for k in self._screened(stacked)[:3]:
+                if self.offer(reindexed(self.arrays, slots, axis, *edits[k])):
+                    return True
+        return False
+
+    def shorten_numbers(self) -> None:
+        """Replace whole arrays, and then single rows and entries, by simpler ones."""
+        while sum(
+            self._edit(slot, edits)
+            for edits in (_wholes, _parts)
+            for slot in self.layout.slots.values()
+        ):
+            pass
+
+    def _edit(self, slot: Slot, edits: Callable[[Array, Domain], Iterator[Edit]]) -> bool:
+        """Try the edits of one slot, and keep the first that works at each place."""
+        if not (tried := list(islice(edits(self.arrays[slot.name], slot.domain), 1000))):
+            return False
+        spend(15_000 * len(tried))
+        floats = {name: ar.floats(x).repeat(len(tried), 0) for name, x in self.arrays.items()}
+        for k, (place, new) in enumerate(tried):
+            floats[slot.name][k, *place] = ar.floats(new)
+        done, failures = set(), 0
+        for place, new in (tried[k] for k in self._screened(floats)):
+            if place not in done and failures < 8:
+                x = self.arrays[slot.name].copy()
+                x[0, *place] = new
+                if self.offer(self.arrays | {slot.name: x}):
+                    done.add(place)
+                else:
+                    failures += 1
+        return bool(done)
+
+
+def _valid(x: Any, domain: Domain) -> bool:
+    return not outside(np.asarray(x), domain)
+
+
+def _wholes(x: Array, domain: Domain) -> Iterator[Edit]:
+    if x.ndim == 1:
+        return
+    floats, before = ar.floats(x), rationals.total_length(x)
+    plain = np.broadcast_to(np.arange(x.shape[-1]) == 0, x.shape) * float(domain.stochastic)
+    scaled = [floats / np.abs(floats).max()] if domain is Domain.REAL and floats.any() else []
+    grids = [
+        rationals.snapped(y, domain, q)
+        for q in (1, 2, 4, 10, 100, 10**4)
+        for y in (floats, *scaled)
+    ]
+    for y in (plain, *grids):
+        new = rationals.exactly(y, domain)[0]
+        if rationals.total_length(new) < before and _valid(new, domain):
+            yield (), new
+
+
+def _parts(x: Array, domain: Domain) -> Iterator[Edit]:
+    for place in np.ndindex(x.shape[1 : x.ndim - domain.stochastic]):
+        old = x[0, *place]
+        if not domain.stochastic:
+            yield from ((place, y) for y in rationals.simpler(old)[:24] if _valid(y, domain))
+        elif (old != 0).sum() > 1:
+            yield from ((place, row) for row in _simpler_rows(old))
+
+
+def _simpler_rows(row: Array) -> list[Array]:
+    """Each action or state that the row reaches, alone; then one entry shortened."""
+    support, top = np.flatnonzero(row != 0), int(row.argmax())
+    rows = [ar.exact(np.arange(len(row)) == k) for k in (top, *support[:4])]
+    for k in support[support != top][:4]:
+        for y in rationals.simpler(row[k])[:10]:
+            new = row.copy()
+            new[k], new[top] = y, row[top] + row[k] - y
+            rows += [new] if (new >= 0).all() else []
+    return sorted(rows, key=rationals.total_length)

@@ -1,0 +1,233 @@
+"""The space that the search moves in: genes, and the instances that they stand for.
+
+A worst case often has one variable close to another term: f near Q*, a model near the MDP. So a
+slot may be anchored. Its genes are then a direction and a distance from the anchor, and it moves
+with the anchor when the rest of the instance changes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.random import Generator
+
+from theorycheck.arithmetic import Array
+from theorycheck.arithmetic.work import charge
+from theorycheck.engine.assumptions import Draft, Plan
+from theorycheck.engine.shapes import Ranges, Shape, Shapes, entries
+from theorycheck.instances import mutations, rationals, samplers
+from theorycheck.instances.instance import Arrays, Instance, Slot
+from theorycheck.instances.resize import joined, reindexed, rows_of
+from theorycheck.language.claim import Claim
+from theorycheck.language.kinds import Domain
+from theorycheck.language.tree import Arithmetic, Compare, Term, unfolded
+
+# slot -> a term, or the name of a part of the MDP
+Anchors: TypeAlias = dict[str, Term | str]
+
+
+@dataclass(frozen=True)
+class Genes:
+    """A batch of points of the space, all of one shape and with the same anchors."""
+
+    shape: Shape
+    anchors: Anchors
+    arrays: Arrays
+
+    def __len__(self) -> int:
+        return len(next(iter(self.arrays.values())))
+
+    def __getitem__(self, chosen: Array) -> Genes:
+        return Genes(self.shape, self.anchors, rows_of(self.arrays, chosen))
+
+    def __add__(self, other: Genes) -> Genes:
+        return Genes(self.shape, self.anchors, joined(self.arrays, other.arrays))
+
+
+class Space:
+    def __init__(self, claim: Claim, ranges: Ranges) -> None:
+        self.claim, self.gap = claim, ranges.gap
+        self.plan = Plan(claim)
+        self.layout = self.plan.layout
+        self.shapes = Shapes(claim, self.layout, ranges)
+        self._anchors = {name: list(self._candidates(name)) for name in self.plan.order}
+        self.slots = dict(self.plan.slots)
+        for name, slot in self.plan.slots.items():
+            if _scaled(slot) or self._anchors[name]:
+                domain = Domain.POSITIVE if _scaled(slot) else Domain.UNIT
+                self.slots[f"~{name}"] = Slot(f"~{name}", "", domain)
+        self._read = frozenset().union(
+            *map(self.plan.reads, (*claim.assumptions, claim.conclusion))
+        )
+
+    def _candidates(self, name: str) -> Iterator[Term | str]:
+        """Anchors for a slot: what the claim compares it with, and other terms of its type."""
+        slot, (owner, dot, part) = self.plan.slots[name], name.partition(".")
+        if not owner or "s" not in slot.axes or "k" in slot.axes or slot.domain is Domain.VERTEX:
+            return
+        if dot or slot.domain is Domain.UNIT:
+            yield part or "r"
+            return
+        variable = next(x for x in self.claim.variables if x.name == name)
+        earlier = set(self.plan.order[: self.plan.order.index(name)])
+        others: list[Term] = [
+            x
+            for x in self.claim.variables
+            if x.kind.domain.stochastic == slot.domain.stochastic and x.kind.sort == "number"
+        ]
+        for term in self.claim.terms:
+            if isinstance(term, Compare) or (isinstance(term, Arithmetic) and term.op == "-"):
+                sides = list(map(unfolded, term.children))
+                others += sides * 3 if variable in sides and not slot.domain.stochastic else []
+        optimal = "pistar" if slot.domain.stochastic else "Qstar" if "a" in slot.axes else "Vstar"
+        if any(getattr(getattr(x, "word", None), "name", "") == "Vstar" for x in self.claim.terms):
+            others += self._word(optimal)
+        for other in others + self._word("mu") * slot.domain.stochastic:
+            if other.type == variable.type and not other.free and self.plan.reads(other) <= earlier:
+                yield other
+
+    def _word(self, name: str) -> list[Term]:
+        return [self.claim.read(name)] if name in self.claim.scope.words else []
+
+    def choose_anchors(self, rng: Generator) -> Anchors:
+        return {
+            name: options[rng.integers(len(options))]
+            for name, options in self._anchors.items()
+            if options
+            and rng.random()
+            < (
+                0.5
+                if self.slots[name].axes[-1] == "a" and self.slots[name].domain.stochastic
+                else 0.75
+            )
+        }
+
+    def batch_size(self, shape: Shape) -> int:
+        """Enough instances to hide the cost of NumPy's calls, and few enough to stay in cache."""
+        size = entries(shape) // (shape["s"] if self.layout.fixed else 1)
+        if any("k" in slot.axes for slot in self.slots.values()):
+            size += entries(shape) // shape["s"] * _longest_count(shape)
+        return int(np.clip(40_000 // (size + 60), 4 if size > 50_000 else 24, 384))
+
+    def sample(
+        self, rng: Generator, shape: Shape, anchors: Anchors, n: int, length: int = 0
+    ) -> Genes:
+        sizes = shape | {"k": length or _longest_count(shape) + 1}
+        arrays = {
+            name: np.full(n, float(shape[f"#{name}"]))
+            if slot.is_count
+            else samplers.sample(rng, slot, (n, *slot.shape(sizes)), self.gap)
+            for name, slot in self.slots.items()
+        }
+        return Genes(shape, anchors, arrays)
+
+    def offspring(self, rng: Generator, parents: Genes, n: int) -> Genes:
+        """Mutated copies of parents that are sorted best first."""
+        children = parents[(len(parents) * rng.random(n) ** 2).astype(int)]
+        arrays = children.arrays
+        names = [name for name in arrays if self._matters(name, parents.anchors)]
+        if not names:
+            return children
+        weights = np.array([self._weight(name, arrays[name]) for name in names])
+        ridge, swept = n // 5 * (len(parents) > 1), n // 3
+        a, b = (
+            parents[rng.integers(len(parents), size=ridge)],
+            parents[rng.integers(len(parents), size=ridge)],
+        )
+        length = samplers.log_uniform(rng, 0.3, 3, ridge)
+        for name in names if ridge else ():
+            x, slot = arrays[name], self.slots[name]
+            x[:ridge] = mutations.extrapolate(
+                x[:ridge], a.arrays[name], b.arrays[name], length, slot, self.gap
+            )
+        if tables := [name for name in names if self.slots[name].axes]:
+            name = tables[rng.integers(len(tables))]
+            block = arrays[name][ridge:swept]
+            block[...] = mutations.sweep(rng, block, self.slots[name], self.gap)
+        # Every other child gets one change, and some get several.
+        chosen = np.concatenate([np.arange(swept, n), rng.integers(2 * n // 3, n, size=2 * n // 3)])
+        which = np.searchsorted(weights.cumsum(), weights.sum() * rng.random(len(chosen)))
+        for k, name in enumerate(names):
+            mutations.mutate(rng, arrays[name], self.slots[name], chosen[which == k], self.gap)
+        return children
+
+    def _matters(self, name: str, anchors: Anchors) -> bool:
+        slot = self.plan.slots[own := name.removeprefix("~")]
+        idle = name != own and not _scaled(slot) and own not in anchors
+        return not idle and not slot.is_count and (own in self._read or own.startswith("."))
+
+    def _weight(self, name: str, x: Array) -> float:
+        rows = x[0].size / (x.shape[-1] if self.slots[name].domain.stochastic else 1)
+        return (rows + 1) ** 0.6 * (0.5 if name == ".mu" else 1)
+
+    def resized(self, rng: Generator, genes: Genes, shape: Shape) -> Genes:
+        """The genes in another shape, with positions dropped or copied at random."""
+        arrays = genes.arrays
+        for key, n in shape.items():
+            if key.startswith("#"):
+                arrays = arrays | {key[1:]: np.full(len(genes), float(n))}
+            elif (old := genes.shape[key]) != n:
+                copies = rng.integers(old, size=max(0, n - old))
+                copies = copies if rng.random() < 0.5 else copies[:1].repeat(len(copies))
+                kept = sorted([*rng.permutation(old)[:n].tolist(), *copies.tolist()])
+                arrays = reindexed(arrays, self.slots, key, kept, int(rng.integers(n)))
+        return Genes(shape, genes.anchors, arrays)
+
+    def lengthened(self, genes: Genes, length: int) -> Genes:
+        """The genes with their sequences repeated up to a length."""
+        old = self.layout.sizes(genes.arrays)["k"]
+        arrays = reindexed(genes.arrays, self.slots, "k", [k % old for k in range(length)])
+        return Genes(genes.shape, genes.anchors, arrays)
+
+    def express(self, genes: Genes) -> Draft:
+        """The instances that the genes stand for."""
+        draft = Draft(
+            self.plan, {name: genes.arrays[name] for name in self.plan.slots}, exact=False
+        )
+        for name in self.plan.order:
+            slot, anchor = self.slots[name], genes.anchors.get(name)
+            if anchor is not None or _scaled(slot):
+                x = genes.arrays[name]
+                distance = genes.arrays[f"~{name}"].reshape(-1, *[1] * (x.ndim - 1))
+                if isinstance(anchor, str):
+                    centre = getattr(draft.evaluation.batch.mdp, anchor)
+                else:
+                    centre = 0 if anchor is None else draft[anchor]
+                charge(x, calls=25, passes=8)
+                draft.set(name, _displaced(centre, x, distance, slot.domain))
+            self.plan.finish(draft, name)
+        return draft
+
+    def exact(self, arrays: Arrays, k: int) -> Instance:
+        """Instance k of a float batch, in fractions, with the constructions redone exactly."""
+        exact = {
+            n: rationals.exactly(x[k : k + 1], self.slots[n].domain) for n, x in arrays.items()
+        }
+        return self.layout.instance(self.plan.complete(exact).arrays, exact=True).single()
+
+    def genes_of(self, instance: Instance) -> Genes:
+        """Genes, with no anchors, that stand for the instance."""
+        arrays = self.layout.arrays(instance.to_floats().batched())
+        sizes = self.layout.sizes(arrays)
+        shape = {key: sizes.get(key) or int(arrays[key[1:]][0]) for key in self.shapes.low}
+        return Genes(shape, {}, {name: np.ones(1) for name in self.slots} | arrays)
+
+
+def _scaled(slot: Slot) -> bool:
+    """Whether the slot's genes are of size about 1, with a gene for the scale beside them."""
+    return slot.domain is Domain.REAL and "s" in slot.axes
+
+
+def _longest_count(shape: Shape) -> int:
+    return max((n for key, n in shape.items() if key.startswith("#")), default=1)
+
+
+def _displaced(centre: Array, x: Array, distance: Array, domain: Domain) -> Array:
+    if domain is Domain.REAL:
+        return centre + distance * x
+    if domain is Domain.UNIT:
+        return np.clip(centre + distance * (2 * x - 1), 0, 1)
+    return centre + distance * (x - centre)

@@ -1,0 +1,90 @@
+"""An instance as tables of plain text, such as one would draw on a whiteboard."""
+
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from flint import fmpq
+
+from theorycheck.arithmetic import Array, balls
+from theorycheck.instances.instance import Instance, sizes_of
+from theorycheck.language.claim import Claim
+from theorycheck.mdp import MDP
+
+MAX_ROWS = 80
+
+
+def plural(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'s' * (n != 1)}"
+
+
+def number(x: Any) -> str:
+    """A fraction in full if it is short, and otherwise 12 digits after a `~`."""
+    if not isinstance(x, balls.Ball) and fmpq(x).height_bits() <= 64:
+        return str(x)
+    return "~" + balls.enclose(x).str(12, radius=False)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    grid = Table(
+        *header, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0)
+    )
+    for row in rows:
+        grid.add_row(*row)
+    out = io.StringIO()
+    plain = {"markup": False, "emoji": False, "highlight": False, "force_jupyter": False}
+    Console(file=out, width=10_000, color_system=None, **plain).print(grid)  # type: ignore[arg-type]
+    return "\n".join(line.rstrip().replace("─", "-") for line in out.getvalue().splitlines())
+
+
+def _next_states(row: Array) -> str:
+    reached = [(s, p) for s, p in enumerate(row) if p != 0]
+    return ", ".join(f"{s}" if p == 1 else f"{s} ({number(p)})" for s, p in reached)
+
+
+def _columns(instance: Instance, claim: Claim | None) -> Iterator[tuple[str, str, Any]]:
+    """The title, the axes and the entries of everything in the instance."""
+    m = instance.mdp
+    pairs = "hsa" if m.setting == "episodic" else "sa"
+    if m.setting == "discounted":
+        yield "gamma", "", m.gamma
+    yield from (("r", pairs, m.r), ("next state", pairs, m.P), ("mu", "s", m.mu))
+    for variable in claim.variables if claim else ():
+        x, item = instance.values[variable.name], variable.type.item
+        length = len(x.r if isinstance(x, MDP) else x) if item else 0
+        for place in [(k,) for k in range(length)] if item else [()]:
+            name = variable.name + "".join(f"[{k}]" for k in place)
+            if isinstance(x, MDP):
+                yield from ((f"{name}.r", pairs, x.r[place]), (f"{name} next", pairs, x.P[place]))
+            else:
+                yield name, (item or variable.type).axes, np.asarray(x, dtype=object)[*place, ...]
+
+
+def show(instance: Instance, claim: Claim | None = None) -> str:
+    """The MDP, and the claim's variables if one is given."""
+    sizes = sizes_of(instance.mdp)
+    groups: dict[str, list[tuple[str, Any]]] = {}
+    for title, axes, entries in _columns(instance, claim):
+        groups.setdefault(axes, []).append((title, entries))
+    nouns = {"s": "state", "a": "action", "h": "step"}
+    scalars = [f"{title} = {number(x[()])}" for title, x in groups.pop("", [])]
+    parts = [", ".join([plural(n, nouns[axis]) for axis, n in sizes.items()] + scalars)]
+    for axes, columns in groups.items():
+        places = list(np.ndindex(*(sizes[axis] for axis in axes)))
+        rows = (
+            [
+                *map(str, at),
+                *((_next_states if x.ndim > len(at) else number)(x[at]) for _, x in columns),
+            ]
+            for at in places[:MAX_ROWS]
+        )
+        rest = f"\n... and {len(places) - MAX_ROWS:,} more rows, which `--save FILE` writes"
+        parts.append(
+            table([*axes, *(title for title, _ in columns)], rows) + rest * (len(places) > MAX_ROWS)
+        )
+    return "\n\n".join(parts)

@@ -1,0 +1,1 @@
+"""Theorems as pytest items: each runs under Hypothesis, and then under the directed search."""
