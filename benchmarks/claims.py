@@ -1,0 +1,30 @@
+"""The claims that the benchmarks run. They are model-written, and so are their truth labels.
+
+`classic` holds textbook bounds and near misses of them; `pairs` is the number of state-action
+pairs of a known counterexample. `hard` holds false claims that are wrong only by a hair, only at
+large sizes, or only under awkward assumptions.
+"""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from theorycheck.language.claim import Statement
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    set: str
+    statement: Statement
+    truth: bool
+    pairs: int | None
+
+
+def _case(line: str) -> Case:
+    x = json.loads(line)
+    statement = Statement(x["claim"], x["setting"], x["for"], tuple(x["let"]), tuple(x["assume"]))
+    return Case(x["id"], x["set"], statement, x["truth"], x.get("pairs"))
+
+
+CLAIMS = [_case(line) for line in Path(__file__).with_suffix(".jsonl").read_text().splitlines()]
