@@ -1,32 +1,86 @@
 """Finding theorems: those that ship in `properties/`, and those in a user's file."""
 
+import inspect
 import pkgutil
 import re
-from collections.abc import Iterator, Mapping
+import shlex
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cache
 from importlib import import_module
+from math import inf
 from pathlib import Path
 from types import ModuleType
+from typing import TypeVar
 
-from theorycheck.errors import InputError, did_you_mean
+from theorycheck.errors import InputError
 from theorycheck.imports import import_file
-from theorycheck.language.theorem import Theorem
+from theorycheck.language.kinds import SETTINGS
+from theorycheck.language.theorem import Entry, Theorem
 from theorycheck.words import vocabulary
+
+E = TypeVar("E", bound=Entry)
+
+
+@dataclass(frozen=True)
+class Topic:
+    """One file of `properties/`. Its docstring gives the title and the introduction."""
+
+    name: str
+    title: str
+    introduction: str
+    entries: tuple[Entry, ...]  # in the order written
+
+
+def entries_in(module: ModuleType) -> Iterator[Entry]:
+    """The module's own theorems and plain properties, in the order written."""
+    for x in vars(module).values():
+        entry = getattr(x, "entry", None) if inspect.isfunction(x) else x
+        if isinstance(entry, Entry) and entry.function.__module__ == module.__name__:
+            yield entry
 
 
 def defined_in(module: ModuleType) -> Iterator[Theorem]:
-    """The module's own theorems, in the order written."""
-    for x in vars(module).values():
-        if isinstance(x, Theorem) and x.function.__module__ == module.__name__:
-            yield x
+    return (x for x in entries_in(module) if isinstance(x, Theorem))
+
+
+def _topic(module: ModuleType) -> Topic:
+    title, _, rest = (inspect.getdoc(module) or "").partition("\n")
+    name = module.__name__.rpartition(".")[2]
+    return Topic(name, title.rstrip("."), rest.strip(), tuple(entries_in(module)))
+
+
+def _teaching_order(topic: Topic) -> tuple[int, float]:
+    first = topic.entries[0]
+    return SETTINGS.index(first.setting), first.slide.position if first.slide else inf
+
+
+@cache
+def topics() -> tuple[Topic, ...]:
+    """Setting by setting, in the order of the slides. Topics that cite no slide come last."""
+    package = import_module("theorycheck.properties")
+    names = (x.name for x in pkgutil.iter_modules(package.__path__) if x.name != "conftest")
+    found = (_topic(import_module(f"{package.__name__}.{name}")) for name in names)
+    return tuple(sorted((topic for topic in found if topic.entries), key=_teaching_order))
+
+
+@cache
+def entries() -> Mapping[str, Entry]:
+    """Everything in the catalogue by its id, in the order of the topics."""
+    return {entry.id: entry for topic in topics() for entry in topic.entries}
 
 
 @cache
 def theorems() -> Mapping[str, Theorem]:
-    package = import_module("theorycheck.properties")
-    names = (x.name for x in pkgutil.iter_modules(package.__path__) if x.name != "conftest")
-    modules = (import_module(f"{package.__name__}.{name}") for name in names)
-    return {theorem.id: theorem for module in modules for theorem in defined_in(module)}
+    """The entries that are stated in the language."""
+    return {key: x for key, x in entries().items() if isinstance(x, Theorem)}
+
+
+def used_by(entry: Entry) -> list[Entry]:
+    """The entries whose proofs rest directly on this one."""
+    return [x for x in entries().values() if entry.id in x.uses]
 
 
 def is_id(text: str) -> bool:
@@ -35,17 +89,34 @@ def is_id(text: str) -> bool:
     return bool(re.fullmatch(r"[A-Za-z][\w-]*", text)) and not is_word
 
 
-def find(name: str, among: Mapping[str, Theorem] | None = None) -> Theorem:
-    known = theorems() if among is None else among
+def _nearest(key: str, known: Iterable[str]) -> str:
+    """Ids that hold the text, and then those that are spelt most like it."""
+    holding = sorted((x for x in known if key in x), key=len)
+    alike = get_close_matches(key, list(known), cutoff=0.6)
+    near = [*dict.fromkeys(holding + alike)][:3] or get_close_matches(key, list(known), cutoff=0.3)
+    return f"Did you mean {' or '.join(f'`{x}`' for x in near)}? " if near else ""
+
+
+def _look_up(name: str, known: Mapping[str, E], listing: str) -> E:
     if (key := name.replace("_", "-")) in known:
         return known[key]
-    near = did_you_mean(key, known) or "".join(
-        f"Did you mean `{x}`? " for x in [x for x in known if key.lower() in x][:3]
+    raise InputError(f"No theorem has the id `{name}`.", _nearest(key.lower(), known) + listing)
+
+
+def find_entry(name: str) -> Entry:
+    return _look_up(name, entries(), "`theorycheck list` shows them all.")
+
+
+def find(name: str, among: Mapping[str, Theorem] | None = None) -> Theorem:
+    if among is not None:
+        return _look_up(name, among, f"It has {', '.join(among)}.")
+    if isinstance(entry := find_entry(name), Theorem):
+        return entry
+    test = f"{sys.modules[entry.function.__module__].__file__}::{entry.function.__name__}"
+    raise InputError(
+        f"`{entry.id}` is a plain Hypothesis test, and no claim of the language.",
+        f"Run it with `{shlex.join(['pytest', test])}`.",
     )
-    listing = (
-        "`theorycheck list` shows them all." if among is None else f"It has {', '.join(known)}."
-    )
-    raise InputError(f"No theorem has the id `{name}`.", f"{near.strip()} {listing}".strip())
 
 
 def from_file(reference: str) -> list[Theorem] | None:

@@ -2,12 +2,25 @@ from theorycheck.cli.options import OutputOptions
 
 
 def command(output: OutputOptions) -> None:
-    """List the theorems of the catalogue."""
+    """List the theorems of the catalogue, in the order of the slides."""
     from theorycheck import catalogue
     from theorycheck.formats.tables import table
+    from theorycheck.language.theorem import Plain
 
     rows = [
-        {"id": x.id, "setting": x.setting, "expect": x.expect, "title": x.doc.partition("\n")[0]}
-        for x in catalogue.theorems().values()
+        {
+            "id": x.id,
+            "setting": x.setting,
+            "expect": x.expect,
+            "title": x.title,
+            "topic": topic.title,
+            "source": x.citation,
+            "uses": list(x.uses),
+            "tight": x.tight,
+            "plain": isinstance(x, Plain),
+        }
+        for topic in catalogue.topics()
+        for x in topic.entries
     ]
-    output.emit(rows, lambda: table(list(rows[0]), (list(row.values()) for row in rows)))
+    shown = ["id", "setting", "expect", "title"]
+    output.emit(rows, lambda: table(shown, ([str(row[key]) for key in shown] for row in rows)))
