@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import inspect
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -28,6 +29,7 @@ class Body:
     def __init__(self, quoted: Quoted, setting: str) -> None:
         self._origins: dict[str, str] = {}
         self._lets: list[str] = []
+        self.imports: dict[str, None] = {}  # the files of the learners that it names, in order
         self._definitions: dict[str, Definition] = {}
         self._quoted, self._text = quoted, _Text(quoted, self)
         self.declared = _assigned(quoted.syntax) | set(_parameters(quoted))
@@ -53,7 +55,9 @@ class Body:
                                 self._let(line, name, value)
         conclusion = self._at(last, self._text(self._continued(_returned(last, quoted), previous)))
         parts = tuple(self._lets), tuple(assumptions), tuple(draws)
-        self.conclusion = Statement(conclusion, setting, forall, *parts, origins=self._origins)
+        self.conclusion = Statement(
+            conclusion, setting, forall, *parts, imports=tuple(self.imports), origins=self._origins
+        )
         self.steps = tuple(Step(replace(self.conclusion, claim=x), why) for x, why in steps)
 
     def _at(self, node: ast.stmt, text: str) -> str:
@@ -172,6 +176,9 @@ class _Text(ast.NodeTransformer):
                 return ast.Name(name)
             case Definition():
                 return ast.Name(self.body.use(meaning, self.quoted, node, self.within))
+            case type() if hasattr(meaning, "policy"):  # a learner, for `play`
+                self.body.imports[inspect.getfile(meaning)] = None
+                return ast.Name(meaning.__name__)
             case int() | Fraction() | float() if _is_as_typed(meaning):
                 digits = str(meaning)
                 return ast.Name(f"({digits})" if set(digits) & set("-/") else digits)

@@ -12,6 +12,7 @@ from theorycheck.language.tree import (
     Arithmetic,
     Checked,
     Compare,
+    Field,
     Index,
     Literal,
     Named,
@@ -47,7 +48,7 @@ def compare(op: str, left: Term, right: Term) -> Compare:
 def domain_of(term: Term) -> Domain:
     """What the term's kind, or its word's signature, says of its entries."""
     match term:
-        case Variable(kind=kind) | Checked(kind=kind):
+        case Variable(kind=kind) | Checked(kind=kind) | Field(kind=kind):
             return (kind.item or kind).domain
         case Apply(word=word):
             return (word.result.item or word.result).domain

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from theorycheck.errors import InputError, did_you_mean
-from theorycheck.language import limits
+from theorycheck.language import chances, limits
 from theorycheck.language.kinds import KINDS, SETTINGS, Kind, sequence
 from theorycheck.language.parse import Parser
 from theorycheck.language.scope import Function, Scope
 from theorycheck.language.source import Source
-from theorycheck.language.tree import Named, Term, Variable, walk
+from theorycheck.language.tree import Drawn, Named, Term, Variable, walk
 from theorycheck.language.word import Vocabulary
 from theorycheck.mdp import MDP
 
@@ -54,6 +54,11 @@ class Claim:
         """Every distinct term that the assumptions or the conclusion hold."""
         return tuple(walk(*self.assumptions, self.conclusion))
 
+    @cached_property
+    def draws(self) -> tuple[Drawn, ...]:
+        """The draws that the conclusion reads."""
+        return tuple(term for term in self.terms if isinstance(term, Drawn))
+
     def read(self, text: str) -> Term:
         """Another term, in which this claim's variables and lets have their meaning."""
         source = Source.of(text)
@@ -65,14 +70,17 @@ def read(statement: Statement, vocabulary: Vocabulary, sort: str | None = "condi
     if statement.setting not in SETTINGS:
         fix = did_you_mean(statement.setting, SETTINGS) or f"Use one of {', '.join(SETTINGS)}."
         raise InputError(f"Unknown setting `{statement.setting}`.", fix)
-    if max(len(statement.let), len(statement.assume), statement.forall.count(",")) > limits.PIECES:
+    definitions = len(statement.let) + len(statement.draw)
+    if max(definitions, len(statement.assume), statement.forall.count(",")) > limits.PIECES:
         raise InputError(f"A claim has at most {limits.PIECES} variables, lets or assumptions.")
     parser = Parser()
 
     def at(text: str, scope: Scope) -> Scope:
         return replace(scope, source=Source.of(text, statement.origins.get(text, "")))
 
-    scope = declared = at(statement.forall, Scope(vocabulary, statement.setting, Source("")))
+    steps = limits.LENGTH if statement.draw else limits.STEPS
+    empty = Scope(vocabulary, statement.setting, Source(""), steps=steps)
+    scope = declared = at(statement.forall, empty)
     variables, tables = [], {}
     for name, start, node in _declarations(scope.source):
         _check_unused(name, start, scope)
@@ -81,19 +89,23 @@ def read(statement: Statement, vocabulary: Vocabulary, sort: str | None = "condi
         scope = scope.with_names({name: variable})
         if table:
             tables[variable] = table
-    for text in statement.let:
-        scope = _let(parser, at(text, scope))
+    for text, drawn in _by_need(statement):
+        scope = (_draw if drawn else _let)(parser, at(text, scope))
 
     greedy, assumptions = {}, []
     for variable, node in tables.items():
         greedy[variable], condition = _greedy(parser, variable, node, declared.source, scope)
+        chances.check_fixed(condition, node, declared, "`Greedy`")
         assumptions.append(condition)
     for text in statement.assume:
         scope = at(text, scope)
-        assumptions.append(parser.of_sort("condition", scope.source.expression(), scope))
+        node = scope.source.expression()
+        assumptions.append(parser.of_sort("condition", node, scope))
+        chances.check_fixed(assumptions[-1], node, scope, "An assumption")
     scope = at(statement.claim, scope)
     node = scope.source.expression()
     conclusion = parser.of_sort(sort, node, scope) if sort else parser.term(node, scope)
+    chances.check_settled(conclusion, node, scope)
     return Claim(statement, tuple(variables), tuple(assumptions), conclusion, greedy, scope)
 
 
@@ -143,6 +155,43 @@ def _check_unused(name: str, start: int, scope: Scope) -> None:
     if name in scope.names:
         raise scope.source.error_at(*place, f"`{name}` is declared twice.", "Rename one of them.")
     scope.check_new(name, start)
+
+
+def _by_need(statement: Statement) -> Iterator[tuple[str, bool]]:
+    """The lets and the draws, and which is a draw, with each after those that it names.
+
+    Among themselves the lets keep their meaning: none sees a later one.
+    """
+    texts, lets = (*statement.let, *statement.draw), len(statement.let)
+    pieces = [Source.of(x, statement.origins.get(x, "")).text.partition("=") for x in texts]
+    heads = [re.findall(r"\w+", head) for head, _, _ in pieces]
+    pending = set(range(len(texts)))
+
+    def visit(k: int) -> Iterator[tuple[str, bool]]:
+        if k in pending:
+            pending.remove(k)
+            body = pieces[k][2]
+            local = re.findall(r"(?:lambda|for) (\w+)", body) + heads[k][1:]
+            named = set(re.findall(r"(?<![\w.])\w+\b(?! ?=[^=])", body)) - set(local)
+            for other, head in enumerate(heads):
+                if named.intersection(head[:1]) and (other < k or max(other, k) >= lets):
+                    yield from visit(other)
+            yield texts[k], k >= lets
+
+    for k in range(len(texts)):
+        yield from visit(k)
+
+
+def _draw(parser: Parser, scope: Scope) -> Scope:
+    """The scope with the draw "name = sampler(...)" added."""
+    source = scope.source
+    if not (head := re.match(r"(\w+) ?:?=(?!=)", source.text)):
+        fix = "Write `name = ...`, as in `M = empirical(n)`."
+        raise source.error_at(0, len(source.text), "A draw needs a name.", fix)
+    _check_unused(name := head[1], 0, scope)
+    return scope.with_names(
+        {name: chances.draw(parser, name, source.expression(head.end()), scope)}
+    )
 
 
 def _let(parser: Parser, scope: Scope) -> Scope:

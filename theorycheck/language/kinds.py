@@ -14,9 +14,9 @@ SETTINGS = ("discounted", "episodic", "average")
 
 @dataclass(frozen=True)
 class Type:
-    sort: str  # "number", "condition", "model" or "sequence"
+    sort: str  # "number", "condition", "model", "sequence" or "run"
     axes: str = ""  # of a number
-    setting: str = ""  # of a model
+    setting: str = ""  # of a model or a run
     item: Type | None = None  # of a sequence
 
     def __str__(self) -> str:

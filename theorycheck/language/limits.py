@@ -7,6 +7,7 @@ TERMS = 20_000  # read in all, with each use of a function let counted
 DIGITS = 100  # of a literal
 MAGNITUDE = 10**300  # of a constant, and of its inverse
 STEPS = 100_000  # a constant count or exponent; nested loops multiply
+LENGTH = 10**10  # of a draw, and so of a loop in a random claim
 
 TOO_DEEP = (f"Terms are nested more than {NESTING} deep.", "Use `sum(...)` or `iterate(...)`.")
 TOO_MANY = (f"The claim unfolds to more than {TERMS:,} terms.", "Use `sum(...)` or `iterate(...)`.")

@@ -6,7 +6,8 @@ from dataclasses import replace
 from functools import cache, reduce
 
 from theorycheck.errors import InputError
-from theorycheck.language import build, limits
+from theorycheck.language import build, chances, limits
+from theorycheck.language.draws import CHANCES, SAMPLERS
 from theorycheck.language.kinds import CONDITION, KINDS, SCALAR, Type, number
 from theorycheck.language.scope import FORMS, Function, Scope
 from theorycheck.language.source import Source
@@ -70,7 +71,9 @@ class Parser:
             self._nesting -= 1
 
     def of_sort(self, sort: str, node: ast.expr, scope: Scope) -> Term:
-        term = self.term(node, scope)
+        return self._checked(sort, self.term(node, scope), node, scope)
+
+    def _checked(self, sort: str, term: Term, node: ast.expr, scope: Scope) -> Term:
         if term.type.sort != sort:
             fixes = {
                 "condition": "Compare it with something, as in `x <= y`.",
@@ -79,6 +82,7 @@ class Parser:
                 "sequence": "Entries have no names: a comparison holds in all of them at once.",
             }
             fix = "Join conditions with `and` or `or`." if term.type == CONDITION else fixes[sort]
+            fix = "Read a part of it, such as its `.regret`." if term.type.sort == "run" else fix
             raise scope.source.error(node, f"This is {term.type}, where a {sort} belongs.", fix)
         return term
 
@@ -94,7 +98,9 @@ class Parser:
             case ast.Name(id=name):
                 return self._word(name, None, node, scope)
             case ast.Attribute(value=owner, attr=name):
-                model = self.of_sort("model", owner, scope)
+                if (run := self.term(owner, scope)).type.sort == "run":
+                    return chances.field(run, name, scope.setting)
+                model = self._checked("model", run, owner, scope)
                 return self._word(name, None, node, replace(scope, model=model))
             case ast.Call():
                 return self._call(node, scope)
@@ -132,12 +138,17 @@ class Parser:
                 raise scope.source.error(node.func, "This is no function.", "A product needs `*`.")
         if name == "mdp":
             return self._replace(node, scope, inner.model)
+        if name in SAMPLERS:
+            fix = f'Name it with `--draw "x = {SAMPLERS[name].usage}"`, or `x = draw(...)`.'
+            raise InputError(f"`{name}` is a draw, and needs a name of its own.", fix)
         if name not in inner.words and name not in FORMS:
             raise inner.unknown(name, node.func, called=True)
         if node.keywords:
             problem = f"`{name}` takes no named arguments."
             raise scope.source.error(node.keywords[0], problem, "Give them in order.")
         match name, node.args:
+            case _ if name in CHANCES:
+                return chances.chance(self, name, node, scope)
             case "iterate", _:
                 return self._iterate(node, scope)
             case "sum" | "max" | "min" | "all" | "any", [ast.GeneratorExp(body, loops)]:
@@ -197,13 +208,13 @@ class Parser:
         count = self.term(node, scope)
         if count.type != SCALAR:
             raise scope.source.error(node, f"A count is a scalar, and this is {count.type}.")
-        if (build.constant(count) or 0) > limits.STEPS:
+        if (build.constant(count) or 0) > scope.steps:
             raise scope.source.error(node, *limits.TOO_LONG)
         return count
 
     def _loop(self, count: Term, scope: Scope) -> Scope:
         repeats = scope.repeats * max(1, int(build.constant(count) or 1))
-        if repeats > limits.STEPS:
+        if repeats > scope.steps:
             raise InputError(*limits.TOO_LONG)
         return replace(scope, repeats=repeats)
 

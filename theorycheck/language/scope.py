@@ -7,13 +7,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from theorycheck.errors import InputError, did_you_mean
+from theorycheck.language import limits
+from theorycheck.language.draws import CHANCES, SAMPLERS
 from theorycheck.language.kinds import Type
 from theorycheck.language.source import Source
 from theorycheck.language.tree import Bound, Term
 from theorycheck.language.word import Vocabulary, Word
 
 # Written as calls, but read by the parser itself.
-FORMS = ("iterate", "mdp", "range", "all", "any")
+FORMS = ("iterate", "mdp", "range", "all", "any", *CHANCES, *SAMPLERS)
 
 _OTHER_SPELLINGS = {
     "ln": "log(x)",
@@ -24,6 +26,7 @@ _OTHER_SPELLINGS = {
     "E": "P(v)",
     "pow": "x**y",
     "len": "S",
+    "Pr": "prob(condition)",
 }
 
 
@@ -45,6 +48,7 @@ class Scope:
     names: Mapping[str, Term | Function] = field(default_factory=dict)
     model: Term | None = None  # the model that words are read in
     repeats: int = 1  # how often the loops around this place run, as far as constants tell
+    steps: int = limits.STEPS  # the most that they may
 
     @property
     def words(self) -> Mapping[str, tuple[Word, ...]]:

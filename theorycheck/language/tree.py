@@ -74,6 +74,41 @@ class Bound(Term):
 
 
 @dataclass(frozen=True, eq=False)
+class Drawn(Bound):
+    """A random model or run. `prob` and `mean` bind it, as a loop binds its index."""
+
+    sampler: str
+    learner: str  # the name of the user's class, for `play`
+    parts: tuple[str, ...]
+    args: tuple[Term, ...]  # a bonus has one free variable: the table of counts
+
+    @property
+    def arguments(self) -> dict[str, Term]:
+        return dict(zip(self.parts, self.args, strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Field(Term):
+    """A part of a run, such as `run.regret`."""
+
+    run: Drawn
+    name: str
+    kind: Kind
+
+
+@dataclass(frozen=True, eq=False)
+class Chance(Term):
+    """`prob` of a condition, or `mean` of a number, over the draws."""
+
+    op: str
+    body: Term
+
+    @cached_property
+    def free(self) -> frozenset[Bound]:
+        return frozenset()
+
+
+@dataclass(frozen=True, eq=False)
 class Arithmetic(Term):
     """One of + - * / ** on two operands of its own type, or "neg" on one."""
 

@@ -89,13 +89,13 @@ class Glossary:
         self.words.append(Word(*_signature(signature), meaning, latex, reads_mdp, body))
 
 
-def _kind(name: str) -> Kind:
-    return sequence(_kind(name[4:-1])) if name.startswith("Seq[") else SIGNATURE_KINDS[name]
+def kind_named(name: str) -> Kind:
+    return sequence(kind_named(name[4:-1])) if name.startswith("Seq[") else SIGNATURE_KINDS[name]
 
 
 def _signature(text: str) -> tuple[str, tuple[tuple[str, Kind], ...] | None, Kind]:
     """Read "V(pi: Policy) -> Vector", or "gamma -> Real"."""
     head, result = text.split(" -> ")
     name, bracket, rest = head.partition("(")
-    parameters = tuple((p, _kind(kind)) for p, kind in re.findall(r"(\w+): ([\w\[\]]+)", rest))
-    return name, parameters if bracket else None, _kind(result)
+    parameters = tuple((p, kind_named(kind)) for p, kind in re.findall(r"(\w+): ([\w\[\]]+)", rest))
+    return name, parameters if bracket else None, kind_named(result)

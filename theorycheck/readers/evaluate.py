@@ -14,7 +14,7 @@ import numpy as np
 from theorycheck import arithmetic as ar
 from theorycheck.arithmetic import ROUNDING, Array
 from theorycheck.arithmetic.work import charge, spend
-from theorycheck.errors import TooMuchWork, TooShort, Undefined
+from theorycheck.errors import InputError, TooMuchWork, TooShort, Undefined
 from theorycheck.instances.instance import Instance, sizes_of
 from theorycheck.language import limits
 from theorycheck.language.kinds import KINDS, Kind
@@ -22,6 +22,7 @@ from theorycheck.language.tree import (
     Apply,
     Arithmetic,
     Bound,
+    Chance,
     Checked,
     Fold,
     Index,
@@ -114,6 +115,8 @@ class Evaluation:
                 return self._index(term)
             case Replace():
                 return self._replace(term)
+            case Chance(op=op):
+                raise InputError(f"`{op}` is estimated from runs, and only `check` makes them.")
         raise TypeError(f"{type(term).__name__} has no value")
 
     def constant(self, x: Any) -> Array:
@@ -193,7 +196,7 @@ class Evaluation:
         start, stop = self.counts(fold.start), self.counts(fold.stop)
         for k in range(max(0, start.min()), stop.max()):
             bound: dict[Term, Value] = {fold.index: Value(self.constant(k))}
-            yield Evaluation(self.batch, bound, self, self.noisy), (start <= k) & (k < stop)
+            yield type(self)(self.batch, bound, self, self.noisy), (start <= k) & (k < stop)
 
     def _fold(self, fold: Fold) -> Value:
         start, stop = self.counts(fold.start), self.counts(fold.stop)
@@ -238,7 +241,7 @@ class Evaluation:
             bound: dict[Term, Value] = {term.state: Value(x.data, error, x.stochastic, x.total)}
             if term.step:
                 bound[term.step] = Value(self.constant(k))
-            before, x = x, Evaluation(self.batch, bound, owner, noisy).value(term.body)
+            before, x = x, type(self)(self.batch, bound, owner, noisy).value(term.body)
             k = k + 1 if self._moved(before, x) or term.step else max(k + 1, n - 1)
         path[n] = x
         if len(path) > 4:

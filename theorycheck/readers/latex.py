@@ -10,7 +10,9 @@ from theorycheck.language.tree import (
     Apply,
     Arithmetic,
     Bound,
+    Chance,
     Compare,
+    Field,
     Fold,
     Index,
     Iterate,
@@ -104,6 +106,10 @@ def latex(term: Term) -> str:
             return _factor(x) + (r" \cdot " if dot else r" \, ") + right
         case Arithmetic(op=op, args=(x, y)):
             return f"{latex(x)} {op} {_at_least(own + 1, y)}"
+        case Field(run=run, name=title):
+            return f"{name(title)}^{{{name(run.name)}}}"
+        case Chance(op=op, body=body):
+            return rf"\mathbb{{{'P' if op == 'prob' else 'E'}}}\left[{latex(body)}\right]"
         case Index(sequence=items, position=position):
             return f"{{{latex(items)}}}_{{{latex(position)}}}"
         case Iterate(state=state, step=step, body=body, start=start, count=count):

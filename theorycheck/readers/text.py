@@ -6,7 +6,9 @@ from theorycheck.language.tree import (
     Apply,
     Arithmetic,
     Bound,
+    Chance,
     Compare,
+    Field,
     Fold,
     Index,
     Iterate,
@@ -87,6 +89,10 @@ def text(term: Term) -> str:
             return f"{_at_least(ATOM, x)}**{_at_least(ATOM, y)}"
         case Arithmetic(op=op, args=(x, y)):
             return f"{_at_least(own, x)} {op} {_at_least(own + 1, y)}"
+        case Field(run=run, name=name):
+            return f"{run.name}.{name}"
+        case Chance(op=op, body=body):
+            return f"{op}({text(body)})"
         case Index(sequence=items, position=position):
             return f"{_at_least(ATOM, items)}[{text(position)}]"
         case Iterate(state=state, step=step, body=body, start=start, count=count):
