@@ -7,13 +7,26 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from theorycheck.checking import check
+    from theorycheck.checking import check, evaluate
     from theorycheck.engine.result import Result, Verdict
     from theorycheck.engine.shapes import Ranges
     from theorycheck.errors import InputError
+    from theorycheck.formats.gym import to_gymnasium
+    from theorycheck.formats.sources import export, load
     from theorycheck.mdp import MDP
 
-__all__ = ["MDP", "InputError", "Ranges", "Result", "Verdict", "check"]
+__all__ = [
+    "MDP",
+    "InputError",
+    "Ranges",
+    "Result",
+    "Verdict",
+    "check",
+    "evaluate",
+    "export",
+    "load",
+    "to_gymnasium",
+]
 
 _HOMES = {
     "MDP": "mdp",
@@ -22,6 +35,10 @@ _HOMES = {
     "Result": "engine.result",
     "Verdict": "engine.result",
     "check": "checking",
+    "evaluate": "checking",
+    "export": "formats.sources",
+    "load": "formats.sources",
+    "to_gymnasium": "formats.gym",
 }
 
 

@@ -1,16 +1,37 @@
-"""`check`: the Python interface, and the statement that its arguments make."""
+"""`check` and `evaluate`: the Python interface, and the statement that its arguments make."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
+import numpy as np
+
+from theorycheck import arithmetic as ar
 from theorycheck import catalogue
+from theorycheck.arithmetic import Array
+from theorycheck.arithmetic.balls import Ball
+from theorycheck.arithmetic.work import SECOND, metered
+from theorycheck.engine.certify import WORK, refined
 from theorycheck.engine.result import Result
 from theorycheck.engine.shapes import Ranges
 from theorycheck.engine.workers import Budget
-from theorycheck.errors import InputError
+from theorycheck.errors import InputError, TooMuchWork, Undecided, Undefined
+from theorycheck.formats import sources
+from theorycheck.formats.settings import with_unit_rewards
+from theorycheck.formats.values import Evaluated
+from theorycheck.instances.instance import Instance
 from theorycheck.judging import judge
 from theorycheck.language.claim import Statement
 from theorycheck.language.theorem import Theorem
+from theorycheck.language.tree import Term
+from theorycheck.readers.decide import decide
+from theorycheck.readers.evaluate import Evaluation
+from theorycheck.readers.text import text
+from theorycheck.words import read
+
+# `evaluate` turns to floats above this many states, or after this much exact work.
+EXACT_STATES, EXACT_WORK = 1000, 10 * SECOND
 
 
 def _texts(given: str | Iterable[str]) -> tuple[str, ...]:
@@ -25,8 +46,16 @@ def statement_of(
     assume: str | Iterable[str] = (),
     draw: str | Iterable[str] = (),
     imports: str | Iterable[str] = (),
+    *,
+    mdp: Any = None,
+    gamma: Any = None,
+    horizon: int | None = None,
+    layout: str | None = None,
 ) -> Statement:
-    """A typed claim, a theorem or a catalogue id, with more variables, lets and assumptions."""
+    """A typed claim, a theorem or a catalogue id, with more variables, lets and assumptions.
+
+    A gamma and a horizon complete the MDP if one is given, and are otherwise assumed.
+    """
     if isinstance(claim, str) and catalogue.is_id(claim):
         claim = catalogue.find(claim)
     base = Statement(claim, setting or "discounted") if isinstance(claim, str) else claim.statement
@@ -34,6 +63,18 @@ def statement_of(
         raise InputError(
             f"That theorem is of the {base.setting} setting.", "Leave the setting out."
         )
+    if mdp is not None:
+        typed = isinstance(claim, str)
+        m = sources.for_claim(
+            mdp, setting if typed else base.setting, gamma=gamma, horizon=horizon, layout=layout
+        )
+        m = m if typed else with_unit_rewards(m)
+        base = replace(base, setting=m.setting, mdp=m, remarks=m.remarks)
+    elif layout is not None:
+        raise InputError("`--layout` describes the arrays of an MDP.", "Name them with `--mdp`.")
+    else:
+        fixed = [f"{x} == {y}" for x, y in (("gamma", gamma), ("H", horizon)) if y is not None]
+        assume = [*fixed, *_texts(assume)]
     return replace(
         base,
         forall=", ".join(filter(None, (base.forall, *_texts(forall)))),
@@ -51,6 +92,10 @@ def check(
     assume: str | Iterable[str] = (),
     *,
     setting: str | None = None,
+    mdp: Any = None,
+    gamma: Any = None,
+    horizon: int | None = None,
+    layout: str | None = None,
     draw: str | Iterable[str] = (),
     imports: str | Iterable[str] = (),
     seed: int = 0,
@@ -62,7 +107,80 @@ def check(
 ) -> Result:
     """Check a claim given as text, as a `@theorem`, or by its id in the catalogue.
 
-    Raises `InputError` if the claim cannot be read.
+    With `mdp`, which is anything that `load` takes, the claim is about that MDP alone. Raises
+    `InputError` if the claim or the MDP cannot be read.
     """
     budget = Budget(seed, effort, seconds, jobs, cluster, ranges or Ranges())
-    return judge(statement_of(claim, setting, forall, let, assume, draw, imports), budget)
+    about = {"mdp": mdp, "gamma": gamma, "horizon": horizon, "layout": layout}
+    return judge(statement_of(claim, setting, forall, let, assume, draw, imports, **about), budget)
+
+
+def evaluate(
+    term: str,
+    mdp: Any,
+    let: str | Iterable[str] = (),
+    *,
+    setting: str | None = None,
+    gamma: Any = None,
+    horizon: int | None = None,
+    layout: str | None = None,
+    exact: bool = False,
+) -> Evaluated:
+    """A term's value on anything that `load` takes. A saved answer lends its variables and lets.
+
+    Where exact arithmetic is too slow the value is found in floats, and a remark says so, unless
+    `exact` forbids it. A condition is always decided exactly.
+    """
+    saved, m, values = sources.opened(
+        mdp, setting=setting, gamma=gamma, horizon=horizon, layout=layout
+    )
+    m = m if saved else sources.for_claim(m, setting)
+    base = saved or Statement(term, m.setting)
+    root = read(replace(base, claim=term, let=base.let + _texts(let), assume=()), None).conclusion
+    item, batch = root.type.item or root.type, Instance(m, values).batched()
+    if item.sort not in ("number", "condition"):
+        raise InputError(f"`{text(root)}` is {root.type}.", "Ask for a part of it, as in `M.r`.")
+    axes, exact = "k" * bool(root.type.item) + item.axes, exact or item.sort == "condition"
+    try:
+        if exact or m.S <= EXACT_STATES:
+            excused = () if exact else (TooMuchWork, Undecided)
+            with suppress(*excused), metered(WORK if exact else EXACT_WORK):
+                return Evaluated(text(root), refined(lambda: _exactly(root, batch)), axes, m)
+        with metered(WORK), np.errstate(all="ignore"):
+            data = _in_floats(root, batch)
+    except Undefined as undefined:
+        raise InputError(f"`{text(root)}` is undefined on this MDP: {undefined}.") from None
+    except Undecided:
+        problem = "Two numbers are too close to be told apart in exact arithmetic."
+        raise InputError(problem, "Evaluate their difference.") from None
+    except TooMuchWork:
+        problem = f"`{text(root)}` takes too much work to evaluate{' exactly' * exact}."
+        raise InputError(problem, "Use a smaller MDP, or smaller counts.") from None
+    remark = "this value is computed in floating point, and is not certified."
+    return Evaluated(text(root), data, axes, m.became(m, remark))
+
+
+def _exactly(term: Term, batch: Instance) -> Array:
+    evaluation = Evaluation(batch)
+    if term.type.sort == "condition":
+        if (holds := decide(term, evaluation).holds) is None:
+            raise Undecided
+        return np.array(holds)
+    data = evaluation.value(term).data[0, ...]
+    for interval in (x.interval for x in data.flat if isinstance(x, Ball)):
+        if interval.rel_accuracy_bits() < 56 and float(interval.rad()) > 0:
+            raise Undecided
+    return _finite(data)
+
+
+def _in_floats(term: Term, batch: Instance) -> Array:
+    value = Evaluation(batch.to_floats()).value(term)
+    if np.isnan(value.data + value.noise).any():
+        raise Undefined("floating point gives NaN")
+    return _finite(value.data[0, ...])
+
+
+def _finite(data: Array) -> Array:
+    if not np.isfinite(ar.floats(data)).all():
+        raise InputError("The value is infinite, or too large to print as a float.")
+    return data

@@ -16,13 +16,15 @@ from numpy.typing import ArrayLike, NDArray
 from theorycheck.arithmetic import balls
 from theorycheck.arithmetic.chains import solve as solve
 from theorycheck.arithmetic.work import charge
-from theorycheck.errors import Undefined
+from theorycheck.errors import Undecided, Undefined
 
 Array: TypeAlias = NDArray[Any]
 Axis: TypeAlias = int | tuple[int, ...]
 
 # The relative error allowed to one float operation (32 ulps). Floats this close count as tied.
 ROUNDING = 2.0**-47
+
+_LARGE = 4096  # entries, from which it pays to skip an exact array's zeros
 
 
 def is_exact(x: ArrayLike) -> bool:
@@ -53,7 +55,24 @@ def _nearest_float(x: Any) -> float:
         return np.inf if x > 0 else -np.inf
 
 
+def unrepeated(x: Array) -> Array:
+    """x with length 1 along each axis that it is only broadcast over."""
+    return x[*(slice(None if stride else 1) for stride in x.strides), ...]
+
+
+def _may_be_nonzero(x: Array) -> Array:
+    try:
+        return x.astype(bool)
+    except Undecided:
+        return ~np.frompyfunc(balls.is_zero, 1, 1)(x).astype(bool)
+
+
 def floats(x: ArrayLike) -> Array:
+    if isinstance(x, np.ndarray) and x.dtype == object and x.size >= _LARGE:
+        core = unrepeated(x)
+        where, result = _may_be_nonzero(core), np.zeros(core.shape)
+        result[where] = _each(_nearest_float, core[where])
+        return result if core.shape == x.shape else np.broadcast_to(result, x.shape)
     return (_each(_nearest_float, x) if is_exact(x) else np.asarray(x)).astype(float, copy=False)
 
 
@@ -155,12 +174,13 @@ def first(mask: Array) -> Array:
 
 def dot(x: Array, y: Array) -> Array:
     """The sum of x * y along the last axis. Exact arithmetic skips the zeros of a large x."""
-    if not is_exact(x) or x.size < 4096:
+    if not is_exact(x) or x.size < _LARGE:
         charge(x if x.size >= y.size else y, calls=4, passes=1.5)
         return np.asarray(np.einsum("...i,...i->...", x, y))
     x, y = np.broadcast_arrays(x, y)
-    where = np.nonzero(~np.frompyfunc(balls.is_zero, 1, 1)(x).astype(bool))
-    charge(x, passes=0.5 + 2 * len(where[0]) / x.size)
+    charge(x, passes=0.1)
+    where = np.nonzero(_may_be_nonzero(x))
+    charge(x, passes=2 * len(where[0]) / x.size)
     total = np.full((*x.shape[:-1], 1), balls.ZERO, dtype=object)
     np.add.at(total, (*where[:-1], 0 * where[-1]), x[where] * y[where])
     return total[..., 0]

@@ -33,7 +33,7 @@ def solve(N: NDArray[Any], leak: NDArray[Any], B: NDArray[Any]) -> NDArray[Any]:
     charge(W, calls=10, passes=3 + S / 16)
     X = np.empty((*batch, S, columns), object)
     for i in np.ndindex(batch):
-        X[i] = _solve_rational(W[i][:, :S], W[i][:, S + 1 :])
+        X[i] = solve_rational(W[i][:, :S], W[i][:, S + 1 :])
     return X
 
 
@@ -59,7 +59,8 @@ def _eliminate_by_blocks(W: NDArray[Any]) -> NDArray[Any]:
     return np.concatenate([top[..., S - k + 1 :] + top[..., : S - k] @ rest, rest], -2)
 
 
-def _solve_rational(N: NDArray[Any], B: NDArray[Any]) -> list[list[Any]]:
+def solve_rational(N: NDArray[Any], B: NDArray[Any]) -> list[list[Any]]:
+    """(I - N)^-1 B, for one pair of rational matrices."""
     system = -fmpq_mat(N.tolist())
     for i in range(len(N)):
         system[i, i] += 1

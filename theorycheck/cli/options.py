@@ -42,11 +42,31 @@ def _option(*names: str, metavar: str, help: str) -> Any:
     return Option(*names, metavar=metavar, help=help, show_default=False)
 
 
+SOURCES = "A .json, .npz or .csv file, gym:ID, or a name such as forest or lock:H=5."
+
+_Setting = Annotated[
+    str | None, _option(metavar="NAME", help="discounted (the default), episodic or average.")
+]
+_Layout = Annotated[
+    str | None, _option(metavar="AXES", help="The order of P's axes in an array: SAS or ASS.")
+]
+_Gamma = Annotated[str | None, _option(metavar="NUMBER", help="Fix the discount.")]
+_Horizon = Annotated[int | None, _option(metavar="H", help="Fix the horizon.")]
+
+
+@dataclass
+class SourceOptions:
+    """How to read the source of an MDP."""
+
+    setting: _Setting = None
+    layout: _Layout = None
+    gamma: _Gamma = None
+    horizon: _Horizon = None
+
+
 @dataclass
 class ClaimOptions:
-    setting: Annotated[
-        str | None, _option(metavar="NAME", help="discounted (the default), episodic or average.")
-    ] = None
+    setting: _Setting = None
     forall: Annotated[
         list[str] | None,
         _option("--for", metavar="VARIABLES", help='The variables, as in "f, g: Table, eps: Pos".'),
@@ -67,24 +87,26 @@ class ClaimOptions:
             "--import", metavar="FILE", help="Run this file, for the learners that it defines."
         ),
     ] = None
-    gamma: Annotated[str | None, _option(metavar="NUMBER", help="Fix the discount.")] = None
-    horizon: Annotated[int | None, _option(metavar="H", help="Fix the horizon.")] = None
+    mdp: Annotated[str | None, _option(metavar="SOURCE", help=f"Fix the MDP. {SOURCES}")] = None
+    layout: _Layout = None
+    gamma: _Gamma = None
+    horizon: _Horizon = None
 
     def statement(self, claim: str | Theorem) -> Statement:
         from theorycheck.checking import statement_of
 
-        fixed = [
-            f"{x} == {y}" for x, y in (("gamma", self.gamma), ("H", self.horizon)) if y is not None
-        ]
-        assume = [*fixed, *(self.assume or ())]
         return statement_of(
             claim,
             self.setting,
             self.forall or (),
             self.let or (),
-            assume,
+            self.assume or (),
             self.draw or (),
             self.imports or (),
+            mdp=self.mdp,
+            gamma=self.gamma,
+            horizon=self.horizon,
+            layout=self.layout,
         )
 
 

@@ -2,25 +2,46 @@
 
 import json
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from theorycheck.errors import InputError
 
-MAX_JSON_BYTES = 200_000_000
+MAX_TEXT_BYTES = 200_000_000
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror or error}.") from None
+
+
+def _check_length(path: Path) -> None:
+    if path.stat().st_size > MAX_TEXT_BYTES:
+        raise InputError(f"{path} is larger than {MAX_TEXT_BYTES // 10**6} MB.")
+
+
+def read_text(path: Path) -> str:
+    with reading(path):
+        _check_length(path)
+        try:
+            return path.read_text("utf-8-sig")
+        except UnicodeDecodeError:
+            raise InputError(f"{path} is not UTF-8 text.", 'Save it as "CSV UTF-8".') from None
 
 
 def read_json(path: Path) -> Any:
     """Decimals stay strings, so that they can be read exactly."""
+    with reading(path):
+        _check_length(path)
+        content = path.read_bytes()
     try:
-        if path.stat().st_size > MAX_JSON_BYTES:
-            raise InputError(f"{path} is larger than {MAX_JSON_BYTES // 10**6} MB.")
-        return json.loads(path.read_bytes(), parse_float=str)
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+        return json.loads(content, parse_float=str)
     except (ValueError, RecursionError) as error:
-        if isinstance(error, InputError):
-            raise
         fix = "It may be cut short, or hold other text too. `--save FILE` writes a clean one."
         raise InputError(f"{path} is not JSON: {error}.", fix) from None
 

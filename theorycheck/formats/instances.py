@@ -1,23 +1,23 @@
 """An exact instance as JSON values: fractions in strings, and counts as integers."""
 
-import re
 from collections.abc import Mapping
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from flint import fmpq, fmpz
 
 from theorycheck import arithmetic as ar
-from theorycheck.arithmetic import Array
+from theorycheck.arithmetic import Array, sparse
 from theorycheck.errors import InputError
+from theorycheck.formats import numbers
+from theorycheck.formats.listing import of_arrays
+from theorycheck.formats.loaded import check_size
 from theorycheck.instances.instance import Instance, sizes_of
 from theorycheck.language.claim import Claim
 from theorycheck.language.kinds import Kind
 from theorycheck.mdp import MDP
 
-MAX_DIGITS = 20_000
-_NUMBER = re.compile(r"-?[0-9]+/0*[1-9][0-9]*|-?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
+# A larger P is saved as {"transitions": [[s, a, s', probability], ...]}, with h first if episodic.
+MAX_WRITTEN_OUT = 4_000_000
 
 
 def _strings(x: Any, whole: bool = False) -> Any:
@@ -26,7 +26,13 @@ def _strings(x: Any, whole: bool = False) -> Any:
 
 def dump_mdp(m: MDP) -> dict[str, Any]:
     gamma = {"gamma": _strings(m.gamma)} if m.setting == "discounted" else {}
-    return {"P": _strings(m.P), "r": _strings(m.r), **gamma, "mu": _strings(m.mu)}
+    P = _strings(m.P) if m.r.size * m.S <= MAX_WRITTEN_OUT else {"transitions": _listed(m)}
+    return {"P": P, "r": _strings(m.r), **gamma, "mu": _strings(m.mu)}
+
+
+def _listed(m: MDP) -> list[list[Any]]:
+    steps = [(h,) for h in range(m.H)] if m.setting == "episodic" else [()]
+    return [[*h, s, a, t, str(p)] for h in steps for s, a, t, p in of_arrays(m, *h)]
 
 
 def dump(instance: Instance, claim: Claim) -> dict[str, Any]:
@@ -48,18 +54,6 @@ def field(data: Any, key: str, where: str) -> Any:
     return data[key]
 
 
-def _number(x: Any, where: str) -> fmpq:
-    digits = str(x).strip() if isinstance(x, str | int) and not isinstance(x, bool) else ""
-    if len(digits) > (MAX_DIGITS if "." not in digits else 1000) or not _NUMBER.fullmatch(digits):
-        raise InputError(
-            f"{where} holds {str(x)[:40]!r}, which is no number that can be read.",
-            f'Write an exact fraction such as "1/3", of at most {MAX_DIGITS:,} digits.',
-        )
-    if re.search("[.eE]", digits):
-        return fmpq(*Fraction(digits).as_integer_ratio())
-    return fmpq(*map(fmpz, digits.split("/")))
-
-
 def _array(data: Any, shape: tuple[int | None, ...], where: str) -> Array:
     """Nested lists of the shape, in which None stands for any length."""
     x = np.array(data, dtype=object)
@@ -69,7 +63,33 @@ def _array(data: Any, shape: tuple[int | None, ...], where: str) -> Array:
         wanted = " x ".join("n" if n is None else str(n) for n in shape) or "one number"
         found = " x ".join(map(str, x.shape)) or "one value"
         raise InputError(f"{where} has the wrong shape: {found}, where {wanted} belongs.")
-    return np.asarray(np.frompyfunc(lambda entry: _number(entry, where), 1, 1)(x), dtype=object)
+    return np.asarray(
+        np.frompyfunc(lambda entry: numbers.read(entry, where), 1, 1)(x), dtype=object
+    )
+
+
+def load_transitions(data: Any, pairs: tuple[int, ...]) -> Any:
+    """P, written out or listed, for rewards of the shape `pairs`."""
+    *steps, S, A = pairs
+    check_size(S, A, *steps)
+    if not isinstance(data, dict):
+        P = _array(data, (*pairs, S), "`P`")
+        if steps:
+            return P
+        return sparse.stored(S, A, {(s, a, t): P[s, a, t] for s, a, t in np.argwhere(P).tolist()})
+    rows = _array(field(data, "transitions", "`P`"), (None, len(pairs) + 2), "`transitions`")
+    entries = {}
+    for *place, p in rows:
+        inside = all(k.q == 1 and 0 <= k < n for k, n in zip(place, (*pairs, S), strict=True))
+        if not inside or (key := tuple(map(int, place))) in entries:
+            raise InputError(f"`transitions` has {place} twice, or outside the MDP.")
+        entries[key] = p
+    if not steps:
+        return sparse.stored(S, A, {(s, a, t): p for (s, a, t), p in entries.items()})
+    P = np.full((*pairs, S), ar.balls.ZERO, object)
+    for key, p in entries.items():
+        P[key] = p
+    return P
 
 
 def load_mdp(data: Any, setting: str) -> MDP:
@@ -77,7 +97,7 @@ def load_mdp(data: Any, setting: str) -> MDP:
     r = _array(field(data, "r", "The MDP"), (None,) * (3 if episodic else 2), "`r`")
     if r.size == 0:
         raise InputError("`r` is empty.", "An MDP has at least one state and one action.")
-    P = _array(field(data, "P", "The MDP"), (*r.shape, r.shape[-2]), "`P`")
+    P = load_transitions(field(data, "P", "The MDP"), r.shape)
     mu = _array(field(data, "mu", "The MDP"), (r.shape[-2],), "`mu`")
     gamma = (
         _array(field(data, "gamma", "The MDP"), (), "`gamma`") if setting == "discounted" else None

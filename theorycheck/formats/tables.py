@@ -8,6 +8,7 @@ import numpy as np
 from flint import fmpq
 
 from theorycheck.arithmetic import Array, balls
+from theorycheck.formats.loaded import Loaded
 from theorycheck.instances.instance import Instance, sizes_of
 from theorycheck.language.claim import Claim
 from theorycheck.mdp import MDP
@@ -51,9 +52,7 @@ def _columns(instance: Instance, claim: Claim | None) -> Iterator[tuple[str, str
     """The title, the axes and the entries of everything in the instance."""
     m = instance.mdp
     pairs = "hsa" if m.setting == "episodic" else "sa"
-    if m.setting == "discounted":
-        yield "gamma", "", m.gamma
-    yield from (("r", pairs, m.r), ("next state", pairs, m.P), ("mu", "s", m.mu))
+    yield from (("r", pairs, m.r), ("next state", pairs, m.sparse or m.P), ("mu", "s", m.mu))
     for variable in claim.variables if claim else ():
         x, item = instance.values[variable.name], variable.type.item
         length = len(x.r if isinstance(x, MDP) else x) if item else 0
@@ -65,20 +64,32 @@ def _columns(instance: Instance, claim: Claim | None) -> Iterator[tuple[str, str
                 yield name, (item or variable.type).axes, np.asarray(x, dtype=object)[*place, ...]
 
 
+def outline(m: MDP) -> list[str]:
+    """Its sizes, and its gamma."""
+    nouns = {"s": "state", "a": "action", "h": "step"}
+    gamma = [f"gamma = {number(m.gamma[()])}"] if m.setting == "discounted" else []
+    return [plural(n, nouns[axis]) for axis, n in sizes_of(m).items()] + gamma
+
+
 def show(instance: Instance, claim: Claim | None = None) -> str:
     """The MDP, and the claim's variables if one is given."""
     sizes = sizes_of(instance.mdp)
     groups: dict[str, list[tuple[str, Any]]] = {}
     for title, axes, entries in _columns(instance, claim):
         groups.setdefault(axes, []).append((title, entries))
-    nouns = {"s": "state", "a": "action", "h": "step"}
     scalars = [f"{title} = {number(x[()])}" for title, x in groups.pop("", [])]
-    parts = [", ".join([plural(n, nouns[axis]) for axis, n in sizes.items()] + scalars)]
+    parts = [", ".join(outline(instance.mdp) + scalars)]
+    fixed = claim.statement.mdp if claim else None
+    names = {"s": fixed.states, "a": fixed.actions} if isinstance(fixed, Loaded) else {}
+
+    def label(axis: str, k: int) -> str:
+        return f"{k} ({names[axis][k]})" if axis in names and names[axis][k] != str(k) else str(k)
+
     for axes, columns in groups.items():
         places = list(np.ndindex(*(sizes[axis] for axis in axes)))
         rows = (
             [
-                *map(str, at),
+                *map(label, axes, at),
                 *((_next_states if x.ndim > len(at) else number)(x[at]) for _, x in columns),
             ]
             for at in places[:MAX_ROWS]

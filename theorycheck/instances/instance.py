@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -28,26 +29,30 @@ class Instance:
 
     def map(self, change: Callable[[Array], Any]) -> Instance:
         """The instance with a function applied to each of its arrays."""
+        return self._rebuilt(change, lambda m: change(m.P))
 
+    def _rebuilt(self, change: Callable[[Array], Any], P: Callable[[MDP], Any]) -> Instance:
         def model(m: MDP) -> MDP:
-            parts = ("P", "r", "mu", "gamma") if m.setting == "discounted" else ("P", "r", "mu")
-            return m.replace(**{part: change(getattr(m, part)) for part in parts})
+            parts = ("r", "mu", "gamma") if m.setting == "discounted" else ("r", "mu")
+            return m.replace(P=P(m), **{part: change(getattr(m, part)) for part in parts})
 
         def value(x: Any) -> Any:
-            return model(x) if isinstance(x, MDP) else change(np.asarray(x, self.mdp.P.dtype))
+            return model(x) if isinstance(x, MDP) else change(np.asarray(x, self.mdp.r.dtype))
 
         return Instance(model(self.mdp), {name: value(x) for name, x in self.values.items()})
 
     def batched(self) -> Instance:
         """This one instance as a batch of one."""
-        return self.map(lambda x: x[None])
+        return self._rebuilt(lambda x: x[None], lambda m: (m.sparse or m.P)[None])
 
     def single(self) -> Instance:
         """The only instance of a batch."""
-        return self.map(lambda x: x[0])
+        return self._rebuilt(lambda x: x[0], lambda m: (m.sparse or m.P)[0])
 
     def to_floats(self) -> Instance:
-        return self.map(ar.floats)
+        return self._rebuilt(
+            ar.floats, lambda m: m.to_floats().sparse if m.sparse else ar.floats(m.P)
+        )
 
 
 @dataclass(frozen=True)
@@ -76,8 +81,11 @@ class Layout:
         self.setting, self.variables = claim.setting, claim.variables
         fixed = claim.statement.mdp
         self.fixed = Instance(fixed, {}).batched().mdp if fixed else None
-        self._fixed_floats = self.fixed.to_floats() if self.fixed else None
         self.slots = {slot.name: slot for slot in self._slots()}
+
+    @cached_property
+    def _fixed_floats(self) -> MDP | None:
+        return self.fixed.to_floats() if self.fixed else None
 
     def _slots(self) -> Iterator[Slot]:
         if not self.fixed:

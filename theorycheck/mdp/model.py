@@ -4,7 +4,8 @@ Axes, after any batch axes: P[s, a, s'], r[s, a], mu[s]. An episodic MDP has a s
 of P and r: P[h, s, a, s'], r[h, s, a]. Tables and policies are shaped as r; vectors lack its a.
 """
 
-from dataclasses import dataclass
+import dataclasses
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,18 +13,20 @@ from flint import fmpq
 
 from theorycheck import arithmetic as ar
 from theorycheck.arithmetic import Array
+from theorycheck.arithmetic.sparse import Sparse
 from theorycheck.errors import InputError
 
 
-@dataclass(frozen=True, eq=False, init=False)
+@dataclasses.dataclass(frozen=True, eq=False, init=False, repr=False)
 class MDP:
     """Discounted if it has a gamma, episodic if so marked, and otherwise average-reward.
 
     The arithmetic is that of P: exact for Fractions, float for floats and integers. The start
-    distribution mu is uniform unless given.
+    distribution mu is uniform unless given. P may be given as a `Sparse`, and is then written out
+    only if it is read.
     """
 
-    P: Array
+    sparse: Sparse | None
     r: Array
     gamma: Array
     mu: Array
@@ -32,8 +35,9 @@ class MDP:
     def __init__(
         self, P: Any, r: Any, gamma: Any = None, mu: Any = None, *, episodic: bool = False
     ) -> None:
-        convert = _exact if ar.is_exact(P) else ar.floats
-        P, r = convert(P), convert(r)
+        sparse = P if isinstance(P, Sparse) else None
+        convert = _exact if ar.is_exact(sparse.p if sparse else P) else ar.floats
+        P, r = sparse or convert(P), convert(r)
         rank = 3 if episodic else 2
         if r.ndim < rank or P.shape[-rank - 1 :] != (*r.shape[-rank:], r.shape[-2]):
             axes = "h, s, a" if episodic else "s, a"
@@ -45,13 +49,23 @@ class MDP:
             raise InputError("An episodic MDP has no gamma.")
         S = r.shape[-2]
         parts = {
-            "P": P,
+            "sparse": sparse,
             "r": r,
             "gamma": convert(1 if gamma is None else gamma),
             "mu": ar.divide(convert([1] * S), S) if mu is None else convert(mu),
             "setting": "episodic" if episodic else "average" if gamma is None else "discounted",
         }
-        self.__dict__.update(parts)
+        self.__dict__.update(parts if sparse else parts | {"P": P})
+
+    @cached_property
+    def P(self) -> Array:
+        assert self.sparse
+        return self.sparse.dense()
+
+    def __repr__(self) -> str:
+        rest = {"discounted": f", gamma={self.gamma[()]}", "episodic": ", episodic=True"}
+        P = f"<{len(self.sparse.p):,} transitions>" if self.sparse else repr(self.P)
+        return f"MDP(P={P}, r={self.r!r}, mu={self.mu!r}{rest.get(self.setting, '')})"
 
     @property
     def S(self) -> int:
@@ -71,14 +85,20 @@ class MDP:
     def replace(self, **parts: Any) -> "MDP":
         """This MDP with some of P, r, gamma and mu replaced."""
         gamma = self.gamma if self.setting == "discounted" else None
-        kept = {"P": self.P, "r": self.r, "gamma": gamma, "mu": self.mu}
+        kept = {"P": self.sparse or self.P, "r": self.r, "gamma": gamma, "mu": self.mu}
         return MDP(**(kept | parts), episodic=self.setting == "episodic")
 
     def to_floats(self) -> "MDP":
+        if self.sparse:
+            return self.replace(P=dataclasses.replace(self.sparse, p=ar.floats(self.sparse.p)))
         return self.replace(P=ar.floats(self.P))
 
 
 def _exact(x: Any) -> Array:
     """As `ar.exact`, but an array that is exact already is not copied."""
     x = np.asarray(x, dtype=object)
-    return x if set(map(type, x.flat)) == {fmpq} else ar.exact(x)
+    return (
+        x
+        if set(map(type, (ar.unrepeated(x) if x.size > 4096 else x).flat)) == {fmpq}
+        else ar.exact(x)
+    )

@@ -39,7 +39,7 @@ def chain(m: MDP, pi: Array) -> Array:
 
 def expect(m: MDP, v: Array) -> Array:
     """(P v)[s, a] = sum_s' P[s, a, s'] v[s']."""
-    return ar.dot(m.P, v[..., None, None, :])
+    return m.sparse.times(v) if m.sparse else ar.dot(m.P, v[..., None, None, :])
 
 
 def push(nu: Array, N: Array) -> Array:
