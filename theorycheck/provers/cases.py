@@ -1,0 +1,107 @@
+"""The ways in which a condition can come out true or false, with every term that it read defined.
+
+`and` and `or` stop early, so each way lists only the comparisons that were reached. A list of
+ways may say too little, which only makes a proof harder. It never leaves a way out.
+"""
+
+from __future__ import annotations
+
+from typing import TypeAlias
+
+from theorycheck.language.kinds import Domain
+from theorycheck.language.tree import Apply, Compare, Fold, Logic, Not, Term, unfolded
+from theorycheck.provers import operators as ops
+from theorycheck.provers.algebra import Atom, Obstacle, Relation
+from theorycheck.provers.rows import KIND, Reason, Row, relation, sharpened
+from theorycheck.provers.translate import Translation
+
+Case: TypeAlias = tuple[Row, ...]
+
+_MOST = 48  # cases
+
+
+def both(first: list[Case], second: list[Case]) -> list[Case]:
+    if len(first) * len(second) > _MOST:
+        raise Obstacle(f"more than {_MOST} cases")
+    return [x + y for x in first for y in second]
+
+
+def defined(needs: list[Relation]) -> Case:
+    return tuple(Row((x,), KIND) for x in needs)
+
+
+def compared(comparison: Compare, translation: Translation) -> tuple[list[Relation], Relation]:
+    """What its sides need to be defined, and what it says."""
+    needs: list[Relation] = []
+    sides = [translation.read(x, needs) for x in (comparison.left, comparison.right)]
+    return needs, relation(comparison, *sides)
+
+
+def failing(x: Relation, reason: Reason) -> list[Case]:
+    """The ways for the relation to be false in some entry.
+
+    The entry is the worst one. If there are steps, it is one of the last step that has any, so
+    the relation holds at all later steps: that is backward induction.
+    """
+    if x.op == "!=":
+        return failing(Relation(ops.absolute(x.poly), ">"), reason)
+    axes, op = x.poly.axes, ">=" if x.op == ">" else ">"
+    if "h" not in axes:
+        gap = ops.absolute(x.poly) if x.op == "==" and axes else -x.poly
+        gaps = [gap, -gap] if x.op == "==" and not axes else [gap]
+        return [(Row((sharpened(Relation(ops.largest(axes, y), op)),), reason),) for y in gaps]
+    place, there = int(Atom("failure", (x,))), x.poly
+    for axis in axes:
+        there = ops.entry(axis, place, there)
+    later = Row((x,), Reason("hypothesis", "backward induction", x), place)
+    gaps = [-there, there] if x.op == "==" else [-there]
+    return [(Row((sharpened(Relation(y, op)),), reason), later) for y in gaps]
+
+
+def ways(condition: Term, outcome: bool, translation: Translation, reason: Reason) -> list[Case]:
+    match condition := unfolded(condition):
+        case Not(term=inner):
+            return ways(inner, not outcome, translation, reason)
+        case Compare():
+            needs, x = compared(condition, translation)
+            return both([defined(needs)], [(Row((x,), reason),)] if outcome else failing(x, reason))
+        case Logic(op=op, args=args):
+            return _joined([(x, translation) for x in args], op == "or", outcome, reason)
+        case Fold(op="all" | "any"):
+            return _looped(condition, outcome, translation, reason)
+        case Apply():
+            needs = []
+            truth = translation.read(condition, needs)
+            return [(*defined(needs), Row((Relation(truth - int(outcome), "=="),), reason))]
+    raise Obstacle(f"a condition of the form `{type(condition).__name__}`")
+
+
+def _joined(
+    parts: list[tuple[Term, Translation]], settles: bool, outcome: bool, reason: Reason
+) -> list[Case]:
+    """Parts are read in order until one comes out as `settles`."""
+    found: list[Case] = []
+    passed: list[Case] = [()]
+    for k, (part, translation) in enumerate(parts):
+        if outcome is settles:
+            found += both(passed, ways(part, settles, translation, reason))
+            if k == len(parts) - 1:
+                break
+        passed = both(passed, ways(part, not settles, translation, reason))
+    return both([()], found) if outcome is settles else passed
+
+
+def _looped(loop: Fold, outcome: bool, translation: Translation, reason: Reason) -> list[Case]:
+    needs: list[Relation] = []
+    start, stop = translation.count(loop.start, needs), translation.count(loop.stop, needs)
+    settles, length = loop.op == "any", (stop - start).constant
+    if length is not None and length <= _MOST // 4:
+        turns = [translation.within({loop.index: start + n}) for n in range(int(length))]
+        inside = _joined([(loop.body, x) for x in turns], settles, outcome, reason)
+    elif outcome is not settles:
+        inside = [()]
+    else:  # the turn that settled it
+        k = Atom("variable", (loop.index.name, translation.fresh()), "", Domain.NATURAL).poly
+        needs += [Relation(k - start, ">="), Relation(stop - 1 - k, ">=")]
+        inside = ways(loop.body, outcome, translation.within({loop.index: k}), reason)
+    return both([defined(needs)], inside)
