@@ -1,37 +1,81 @@
+from __future__ import annotations
+
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from theorycheck.cli.options import OutputOptions
 from theorycheck.errors import InputError, TooMuchWork
 
+if TYPE_CHECKING:
+    from theorycheck.instances.instance import Instance
+    from theorycheck.language.claim import Claim
+
+# Whether it is verified, why, what else the JSON holds, and what else the text holds.
+Finding = tuple[bool, str, dict[str, Any], list[str]]
+
 
 def command(
     file: Annotated[Path, typer.Argument(help="An answer, as --save or --json writes it.")],
     output: OutputOptions,
+    imports: Annotated[
+        list[str] | None,
+        typer.Option("--import", metavar="FILE", help="Run this file, for the answer's learner."),
+    ] = None,
+    seed: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=0, help="Test a random claim on new runs, not the saved."),
+    ] = None,
 ) -> None:
-    """Re-check a saved answer exactly: exit 0 if its counterexample is one, and 1 if not."""
+    """Re-check a saved answer: exit 0 if its counterexample is one, and 1 if not."""
     from theorycheck.engine import account
-    from theorycheck.engine.certify import Status, certify
     from theorycheck.formats import answer
+    from theorycheck.formats.files import read_json
 
-    claim, instance = answer.load(file)
+    saved = read_json(file)
+    claim, instance = answer.parse(saved, imports=tuple(imports or ()))
     try:
-        certificate = certify(claim, instance)
+        verified, reason, data, paragraphs = (
+            _replayed(claim, instance, saved.get("statistics"), seed)
+            if claim.draws
+            else _certified(claim, instance)
+        )
     except TooMuchWork as limit:
         raise InputError(f"The answer cannot be checked: {limit}.") from None
-    verified = certificate.status is Status.FAILS
+    statement = answer.dump_statement(claim.statement)
+    output.emit(
+        {"verified": verified, "reason": reason, "claim": statement, **data},
+        lambda: "\n\n".join([account.as_read(claim), reason, *paragraphs]),
+    )
+    raise typer.Exit(0 if verified else 1)
+
+
+def _certified(claim: Claim, instance: Instance) -> Finding:
+    from theorycheck.engine import account
+    from theorycheck.engine.certify import Status, certify
+
+    certificate = certify(claim, instance)
     reason = {
         Status.FAILS: "verified: this is a counterexample, in exact arithmetic.",
         Status.HOLDS: "not a counterexample: the claim holds on this instance.",
         Status.TIED: "not a counterexample: the two sides agree to thousands of digits.",
         Status.UNUSABLE: f"not a counterexample: {certificate.reason}.",
     }[certificate.status]
-    output.emit(
-        {"verified": verified, "reason": reason, "claim": answer.dump_statement(claim.statement)},
-        lambda: "\n\n".join(
-            [account.as_read(claim), reason, account.witness(claim, instance, certificate.entry)]
-        ),
-    )
-    raise typer.Exit(0 if verified else 1)
+    witness = account.witness(claim, instance, certificate.entry)
+    return certificate.status is Status.FAILS, reason, {}, [witness]
+
+
+def _replayed(claim: Claim, instance: Instance, saved: Any, seed: int | None) -> Finding:
+    from theorycheck.chance import result
+    from theorycheck.chance.replay import replay
+    from theorycheck.engine import account
+
+    found = replay(claim, instance, saved, seed)
+    evidence, data = found.evidence, {}
+    entry = evidence.certificate.entry if evidence and evidence.certificate else None
+    paragraphs = [account.witness(claim, instance, entry)]
+    if evidence and evidence.samples:
+        data["statistics"] = result.statistics(evidence)
+        paragraphs.append(result.estimates(claim, evidence))
+    return found.verified, found.reason, data, paragraphs

@@ -73,11 +73,19 @@ def check_format(answer: Any) -> None:
 
 def load(path: Path, key: str = "counterexample") -> tuple[Claim, Instance]:
     """The claim of a saved answer, and the instance under the key."""
-    answer = read_json(path)
+    return parse(read_json(path), key)
+
+
+def parse(
+    answer: Any, key: str = "counterexample", imports: tuple[str, ...] = ()
+) -> tuple[Claim, Instance]:
+    """As `load`. The files of a claim's learners come from the caller, never from the answer."""
     check_format(answer)
-    claim = read(load_statement(field(answer, "claim", "The answer")))
+    claim = read(replace(load_statement(field(answer, "claim", "The answer")), imports=imports))
     if answer.get(key) is None:
-        raise InputError(f"The answer has no `{key}`.", "Only a refuted claim's answer has one.")
+        raise InputError(
+            f"The answer has no `{key}`.", "Only a refuted or rejected claim's answer has one."
+        )
     instance = instances.load(answer[key], claim)
     if answer.get("fixed_mdp") is not True:
         return claim, instance

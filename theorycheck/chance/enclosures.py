@@ -1,0 +1,285 @@
+"""Interval arithmetic on the tree: bounds that a term obeys whatever is drawn.
+
+It serves twice. Inside a `mean` it gives the range of the values, which no sample may be used for.
+Outside, it carries confidence intervals through to the claim, and there a term that might be
+undefined has no enclosure (NaN).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import TypeAlias
+
+import numpy as np
+
+from theorycheck.arithmetic import ROUNDING, Array
+from theorycheck.arithmetic.work import spend
+from theorycheck.chance.laws import Law, Learning, Ucrl2
+from theorycheck.chance.reading import Reading, event, joined
+from theorycheck.language.build import spread
+from theorycheck.language.tree import (
+    Apply,
+    Arithmetic,
+    Chance,
+    Checked,
+    Compare,
+    Drawn,
+    Field,
+    Fold,
+    Index,
+    Iterate,
+    Logic,
+    Named,
+    Not,
+    Replace,
+    Spread,
+    Term,
+    unfolded,
+)
+from theorycheck.readers.margins import Margin
+
+Interval: TypeAlias = tuple[Array, Array]
+
+_INCREASING = {"sqrt", "exp", "log", "floor", "P", "at"} | {
+    f"{op}{over}" for op in ("sum", "max", "min") for over in ("", "_a", "_s")
+}
+_ANYTHING = np.array(-np.inf), np.array(np.inf)
+_UNIT = np.array(0.0), np.array(1.0)
+_ITERATIONS = 300
+
+
+@lru_cache(maxsize=4096)
+def varies(term: Term) -> bool:
+    return bool(term.free) or isinstance(term, Chance) or any(map(varies, term.children))
+
+
+def _hull(*points: Array) -> Interval:
+    stacked = np.stack(np.broadcast_arrays(*points))
+    return stacked.min(0), stacked.max(0)
+
+
+def _product(x: Interval, y: Interval) -> Interval:
+    return _hull(
+        *(
+            np.where((a == 0) | (b == 0), 0 * np.sign(a * 1.0) * np.sign(b), a * b)
+            for a in x
+            for b in y
+        )
+    )
+
+
+def _magnitude(x: Interval) -> Interval:
+    return np.maximum(np.maximum(x[0], -x[1]), 0), np.maximum(-x[0], x[1])
+
+
+class Enclosures:
+    def __init__(
+        self,
+        reading: Reading,
+        laws: Mapping[Drawn, Law],
+        known: Mapping[Term, Interval],
+        strict: bool,
+    ) -> None:
+        self.reading, self.laws, self.given, self.strict = reading, laws, known, strict
+        self._known = dict(known)
+
+    def _with(self, known: Mapping[Term, Interval]) -> Enclosures:
+        return Enclosures(self.reading, self.laws, {**self.given, **known}, self.strict)
+
+    def __call__(self, term: Term) -> Interval:
+        """Arrays with a batch axis of length 1, and the term's own axes."""
+        if term not in self._known:
+            spend(25_000)
+            low, high = self._enclose(term)
+            if not self.strict:
+                low, high = (
+                    np.where(low < np.inf, low, -np.inf),
+                    np.where(high > -np.inf, high, np.inf),
+                )
+            zeros = np.zeros((1, *self.reading.shape(term)))
+            slip = ROUNDING * varies(term)
+            self._known[term] = (
+                zeros + low * (1 - slip * np.sign(low)),
+                zeros + high * (1 + slip * np.sign(high)),
+            )
+        return self._known[term]
+
+    def _enclose(self, term: Term) -> Interval:
+        match term:
+            case _ if not varies(term):
+                value = self.reading.value(term)
+                noise = np.where(np.isfinite(value.noise), value.noise, np.nan)
+                return value.data - noise, value.data + noise
+            case Named(body=body):
+                return self(body)
+            case Spread(term=inner):
+                axes = inner.type.axes
+                place = (slice(None), *[slice(None) if x in axes else None for x in term.type.axes])
+                return self(inner)[0][place], self(inner)[1][place]
+            case Arithmetic(op=op, args=args):
+                return self._arithmetic(op, self(args[0]), self(args[-1]))
+            case Apply():
+                return self._word(term)
+            case _ if self.strict:
+                return np.array(np.nan), np.array(np.nan)
+            case Checked(term=inner, kind=kind):
+                return _UNIT if kind.domain.stochastic else self(inner)
+            case Field():
+                return self._field(term)
+            case Index(sequence=items) if isinstance(field := unfolded(items), Field):
+                return self._field(field)
+            case Index(sequence=items) if not varies(items):
+                value = self.reading.value(items)
+                return (value.data - value.noise).min(1), (value.data + value.noise).max(1)
+            case Fold():
+                return self._fold(term)
+            case Iterate() if not varies(term.count):
+                return self._iterate(term)
+        return _ANYTHING
+
+    def _only(self, safe: Array, x: Interval, otherwise: Interval = _ANYTHING) -> Interval:
+        low, high = (np.nan, np.nan) if self.strict else otherwise
+        return np.where(safe, x[0], low), np.where(safe, x[1], high)
+
+    def _arithmetic(self, op: str, x: Interval, y: Interval) -> Interval:
+        match op:
+            case "neg":
+                return -x[1], -x[0]
+            case "+":
+                return x[0] + y[0], x[1] + y[1]
+            case "-":
+                return x[0] - y[1], x[1] - y[0]
+            case "*":
+                return _product(x, y)
+            case "/":
+                return self._only((y[0] > 0) | (y[1] < 0), _product(x, (1 / y[1], 1 / y[0])))
+        whole = (y[0] == y[1]) & (y[0] % 1 == 0) & (y[0] >= 0)
+        even, size = whole & (y[0] % 2 == 0), _magnitude(x)
+        base = np.where(even, size[0], x[0]), np.where(even, size[1], x[1])
+        safe = whole | (x[0] > 0) | ((x[0] >= 0) & (y[0] >= 0))
+        return self._only(safe, _hull(*(a**b for a in base for b in y)))
+
+    def _word(self, term: Apply) -> Interval:
+        word, name, m = term.word, term.word.name, self.reading.batch.mdp
+        unsure = term.model is not None and varies(term.model)
+        if name == "abs":
+            return _magnitude(self(term.args[0]))
+        if name == "ratio":
+            return self._arithmetic("/", *map(self, term.args))
+        if name in _INCREASING and not unsure and not (name == "at" and varies(term.args[1])):
+            lows, highs = zip(*map(self, term.args), strict=True)
+            if name in ("sqrt", "log"):
+                lows = (
+                    self._only(lows[0] >= (name == "log") * 1e-300, (lows[0], lows[0]), _UNIT)[0],
+                )
+            if name == "at":
+                lows, highs = ((x[0], self.reading.value(term.args[1]).data) for x in (lows, highs))
+            model = [self.reading.value(term.model).data if term.model else m] * word.reads_mdp
+            assert word.compute
+            size = word.compute(*model, *map(np.abs, highs)) if name.startswith(("sum", "P")) else 0
+            slip = ROUNDING * np.nan_to_num(size) * (lows[0].min() < 0)
+            return word.compute(*model, *lows) - slip, word.compute(*model, *highs) + slip
+        if self.strict:
+            return np.array(np.nan), np.array(np.nan)
+        if word.result.domain.stochastic:
+            return _UNIT
+        return self._in_model(term)
+
+    def _in_model(self, term: Apply) -> Interval:
+        """What is true of a word in any model with such rewards, and under any policy."""
+        name, m = term.word.name, self.reading.batch.mdp
+        if name == "l1":
+            return np.array(0.0), np.array(2.0)
+        if name in ("P", "at"):
+            low, high = self(term.args[0])
+            ends = [np.array(0.0)] * (name == "P" and m.setting == "episodic")
+            return _hull(low.min(), high.max(), *ends)
+        if (rewards := self._rewards(term.model)) is None:
+            return _ANYTHING
+        if term.word.shared and term.word.compute:
+            return term.word.compute(m), term.word.compute(m)
+        if name == "r":
+            return rewards
+        if name in ("V", "Vstar") and m.setting == "episodic":
+            low, high = (np.broadcast_to(x, m.r.shape)[0, ::-1] for x in rewards)
+            return low.min((1, 2)).cumsum()[::-1, None], high.max((1, 2)).cumsum()[::-1, None]
+        if name in ("V", "Vstar", "gain", "gainstar", "lp_value"):
+            horizon = 1 / (1 - m.gamma) if m.setting == "discounted" else 1
+            return rewards[0].min() * horizon, rewards[1].max() * horizon
+        return _ANYTHING
+
+    def _rewards(self, model: Term | None) -> Interval | None:
+        """The rewards of a model that has the MDP's own discount."""
+        r = self.reading.batch.mdp.r
+        match model and unfolded(model):
+            case None | Drawn():
+                return r, r
+            case Replace(model=base, parts=parts, args=args):
+                inherited = None if "gamma" in parts else self._rewards(base)
+                return self(args[parts.index("r")]) if inherited and "r" in parts else inherited
+            case Index(sequence=items) if isinstance(field := unfolded(items), Field):
+                return _UNIT if isinstance(self.laws[field.run], Ucrl2) else (r, r)
+        return _UNIT  # a `Model` variable
+
+    def _field(self, field: Field) -> Interval:
+        law = self.laws[field.run]
+        assert isinstance(law, Learning)
+        if field.name == "bonus":
+            term = field.run.arguments["bonus"]
+            ones = np.ones((1, *law.m.r.shape))
+            high = self._with(dict.fromkeys(term.free, (ones, ones * law.length)))(term)[1]
+            return np.array(0.0), np.maximum(high, law.m.H)
+        slip = law.regret_error if field.name == "regret" else 0.0
+        low, high = law.limits(field.name)
+        return np.array(low - slip), np.array(high + slip)
+
+    def _fold(self, fold: Fold) -> Interval:
+        start, stop = self(fold.start), self(fold.stop)
+        each = self._over(fold)(fold.body)
+        if fold.op != "sum":
+            return each
+        fewest, most = (np.maximum(x, 0)[0] for x in (stop[0] - start[1], stop[1] - start[0]))
+        return _product(each, (fewest, most))
+
+    def _over(self, fold: Fold) -> Enclosures:
+        first = self(fold.start)[0]
+        return self._with({fold.index: (first, np.maximum(first, self(fold.stop)[1] - 1))})
+
+    def _iterate(self, term: Iterate) -> Interval:
+        x, count = self(term.start), self.reading.naturals(term.count)[0]
+        if count > _ITERATIONS:
+            return _ANYTHING
+        for k in range(count):
+            step = {term.step: (np.array([1.0 * k]),) * 2} if term.step else {}
+            x = self._with({term.state: x, **step})(spread(term.body, term.type))  # type: ignore[dict-item]
+        return x
+
+    def margin(self, condition: Term) -> Margin:
+        """`low` is above 0 if the condition fails throughout, and `high` below 0 if it holds."""
+        match condition:
+            case _ if not varies(condition):
+                return event(condition, self.reading)
+            case Named(body=body):
+                return self.margin(body)
+            case Not(term=inner):
+                return ~self.margin(inner)
+            case Logic(op=op, args=args):
+                return joined(op == "or", map(self.margin, args))
+            case Compare():
+                return self._compare(condition)
+            case Fold(op="all") if not self.strict:
+                return self._over(condition).margin(condition.body)
+        yes = np.array([True])
+        return Margin(yes, np.array([-1.0]), np.array([1.0]), yes & (not self.strict))
+
+    def _compare(self, term: Compare) -> Margin:
+        left, right = self(term.left), self(term.right)
+        gap = self._arithmetic("-", *((right, left) if ">" in term.op else (left, right)))
+        gap = _magnitude(gap) if term.op == "==" else gap
+        size = _magnitude(left)[1] + _magnitude(right)[1] + 1e-100
+        low, high = (
+            np.where(np.isfinite(size), x / size, np.sign(x)).max(keepdims=True).ravel()
+            for x in gap
+        )
+        return Margin(low <= 0, low - ROUNDING, high + ROUNDING, ~np.isnan(low + high))

@@ -1,0 +1,313 @@
+"""What each draw is on one float instance: how to sample it, its cost, and its extremes."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+from numpy.random import Generator
+
+from theorycheck.arithmetic import ROUNDING, Array
+from theorycheck.arithmetic.work import charge
+from theorycheck.chance import bonus
+from theorycheck.chance.reading import Reading
+from theorycheck.chance.traces import Trace
+from theorycheck.errors import InputError, Undefined
+from theorycheck.instances.instance import Instance, sizes_of
+from theorycheck.language.draws import SAMPLERS
+from theorycheck.language.tree import Drawn, Term
+from theorycheck.language.word import Value
+from theorycheck.learners import oreps
+from theorycheck.learners.play import Play
+from theorycheck.learners.programs import BadBonus, Program
+from theorycheck.learners.runs import Record, Run
+from theorycheck.learners.ucrl2 import Tuning
+from theorycheck.mdp import MDP, average, episodic, programme
+from theorycheck.readers.text import text
+
+
+def length_of(draw: Drawn) -> Term:
+    kinds = SAMPLERS[draw.sampler].parameters
+    return next(x for part, x in draw.arguments.items() if kinds[part] == "Count")
+
+
+def outline(batch: Instance) -> str:
+    """The sizes and the scalars of a float instance."""
+    named: dict[str, float] = {axis.upper(): n for axis, n in sizes_of(batch.mdp).items()}
+    named |= {"gamma": batch.mdp.gamma[0]} if batch.mdp.setting == "discounted" else {}
+    named |= {name: x[0] for name, x in batch.values.items() if getattr(x, "ndim", 0) == 1}
+    return ", ".join(f"{k} = {x:.6g}" if x % 1 else f"{k} = {x:,.0f}" for k, x in named.items())
+
+
+class Law(ABC):
+    """Raises `Undefined` if the draw's arguments have no proper value on the instance."""
+
+    def __init__(
+        self, draw: Drawn, reading: Reading, keep: frozenset[str], learners: Mapping[str, type]
+    ) -> None:
+        self.draw, self.reading, self.keep, self.learners = draw, reading, keep, learners
+        self.batch = b = reading.batch.mdp
+        self.m = b.replace(P=b.P[0], r=b.r[0], mu=b.mu[0])
+        self.length = int(reading.naturals(length_of(draw))[0])
+        if self.length < 1:
+            raise Undefined(f"the length of `{draw.name}` is no count")
+
+    @property
+    @abstractmethod
+    def cost(self) -> float:
+        """About the work of one draw."""
+
+    @abstractmethod
+    def sample(self, rng: Generator, n: int) -> Value:
+        """The next n draws. They are the same however many are asked for at a time."""
+
+
+class Empirical(Law):
+    @property
+    def cost(self) -> float:
+        return 500 + 60 * self.m.P.size
+
+    def sample(self, rng: Generator, n: int) -> Value:
+        # The last outcome takes whatever rounding leaves over, so it must be a possible one.
+        order = np.argsort(self.m.P, kind="stable")
+        P = np.take_along_axis(self.m.P, order, -1)
+        counts = rng.multinomial(self.length, P / P.sum(-1, keepdims=True), (n, *P.shape[:-1]))
+        charge(counts, calls=30, passes=70)
+        counts = np.take_along_axis(counts, np.argsort(order)[None], -1)
+        return Value(self.batch.replace(P=np.asfortranarray(counts / self.length)))
+
+
+class Learning(Law):
+    """A learner's run. `keep` names the fields whose entries the claim reads."""
+
+    OVERHEAD = 60_000.0
+
+    @property
+    @abstractmethod
+    def pace(self) -> float:
+        """About the work of one episode or step."""
+
+    @abstractmethod
+    def start(self, rng: Generator) -> Run: ...
+
+    @property
+    def cost(self) -> float:
+        return 2 * self.OVERHEAD + self.length * self.pace
+
+    def sample(self, rng: Generator, n: int) -> Value:
+        return Value([Trace(self, int(seed)) for seed in rng.integers(2**63, size=n)])
+
+    def advance(self, run: Run, until: int, room: int) -> Record:
+        return run.advance(until, self.keep, room)
+
+    def scalar(self, part: str, low: float = 0, high: float = np.inf) -> float:
+        x = self.reading.value(self.draw.arguments[part])
+        if not (np.isfinite(x.data + x.noise).all() and low <= x.data[0] <= high):
+            raise Undefined(f"the `{part}` of `{self.draw.name}` is undefined or out of range")
+        return float(x.data[0])
+
+    def _optimum(self, m: MDP) -> float:
+        if m.setting == "episodic":
+            return float(m.mu @ episodic.backward_induction(m)[0])
+        return float(m.mu @ average.optimal_gain(m))
+
+    @cached_property
+    def best(self) -> float:
+        """What an optimal policy earns in an episode or a step."""
+        return self._optimum(self.m)
+
+    @cached_property
+    def worst_regret(self) -> float:
+        """The regret of playing the worst policy throughout."""
+        return self.length * (self.best + self._optimum(self.m.replace(r=-self.m.r)))
+
+    @cached_property
+    def regret_error(self) -> float:
+        m = self.m
+        each = m.H**2 if m.setting == "episodic" else 16 / m.P[m.P > 0].min()
+        return ROUNDING * self.length * np.abs(m.r).max() * (each + each * self.length / 1000)
+
+    def error(self, name: str, x: Array) -> Array:
+        """The rounding error of a field's entries."""
+        if name in ("V", "Q"):
+            return np.full_like(x, ROUNDING * self.m.H**2 * max(1, np.abs(self.m.r).max()))
+        if name == "gain":
+            return np.full_like(x, 1e-8)
+        return np.zeros_like(x) if name in ("n", "visits", "t") else 16 * ROUNDING * np.abs(x)
+
+    def limits(self, name: str) -> tuple[float, float]:
+        """Bounds that every entry of a field obeys on every run."""
+        if name == "regret":
+            if self.m.setting == "episodic":
+                return 0.0, self.worst_regret
+            low, high = self.length * (self.best - np.array([self.m.r.max(), self.m.r.min()]))
+            return low, high
+        counts = dict.fromkeys(("n", "visits"), (0, self.length))
+        times = dict.fromkeys(("t", "phases"), (1, self.length))
+        return (counts | times | {"pi": (0, 1)}).get(name, (-np.inf, np.inf))
+
+    def require_bernoulli(self) -> None:
+        if self.m.r.min() < 0 or self.m.r.max() > 1:
+            raise InputError(
+                f"`{self.draw.sampler}` draws rewards of 0 or 1, and this MDP's are not in [0, 1].",
+                "Rescale the rewards.",
+            )
+
+
+class Ucbvi(Learning):
+    @cached_property
+    def _parts(self) -> tuple[tuple[Array, ...], Program]:
+        from theorycheck.learners.kernels.ucbvi import UCBVI
+
+        return UCBVI.on(self.m), bonus.compiled(self.draw.arguments["bonus"], self.reading)
+
+    @property
+    def pace(self) -> float:
+        m = self.m
+        return 45 * m.H + m.P.size + m.r.size * (3 + 8 * len(self.keep))
+
+    def start(self, rng: Generator) -> Run:
+        from theorycheck.learners.kernels.ucbvi import UCBVI
+
+        return UCBVI(self.m, *self._parts, rng)
+
+    def advance(self, run: Run, until: int, room: int) -> Record:
+        try:
+            return super().advance(run, until, room)
+        except BadBonus as bad:
+            fault = "undefined" if np.isnan(bad.value) else f"negative ({bad.value:.3g})"
+            raise InputError(
+                f"The bonus `{text(self.draw.arguments['bonus'])}` is {fault} at a count of "
+                f"{bad.n}, for (h, s, a) = {bad.place}, with {outline(self.reading.batch)}.",
+                "A bonus is 0 or more at every count. Change it, or narrow the claim with an "
+                "assumption.",
+            ) from None
+
+    def limits(self, name: str) -> tuple[float, float]:
+        if name in ("V", "Q"):
+            return self.m.H * min(0, self.m.r.min()), self.m.H
+        return super().limits(name)
+
+
+class Ucrl2(Learning):
+    def __init__(
+        self, draw: Drawn, reading: Reading, keep: frozenset[str], learners: Mapping[str, type]
+    ) -> None:
+        super().__init__(draw, reading, keep, learners)
+        self.require_bernoulli()
+        scales = (
+            self.scalar("scale") * self.scalar(f"{x}_scale") for x in ("reward", "transition")
+        )
+        self.tuning = Tuning(self.scalar("delta", 1e-290, 1), *scales, self.scalar("growth"))
+
+    @property
+    def pace(self) -> float:
+        return 16 + 2 * self.m.S
+
+    @property
+    def cost(self) -> float:
+        pairs, growth = self.m.r.size, self.tuning.growth
+        phases = min(self.length, pairs * np.log(self.length + 1) / (np.log1p(growth) + 1e-30))
+        return super().cost + phases * (300 + 30 * self.m.P.size + 100 * pairs * len(self.keep))
+
+    @cached_property
+    def _truth(self) -> tuple[Array, Array]:
+        from theorycheck.learners.kernels.ucrl2 import UCRL2
+
+        return UCRL2.on(self.m)
+
+    def start(self, rng: Generator) -> Run:
+        from theorycheck.learners.kernels.ucrl2 import UCRL2
+
+        return UCRL2(self.m, self._truth, self.best, self.tuning, rng)
+
+    def limits(self, name: str) -> tuple[float, float]:
+        if name.endswith("_radius"):
+            scale = max(self.tuning.reward_scale, self.tuning.transition_scale)
+            logarithm = np.log(2 * self.m.r.size * self.length / self.tuning.delta)
+            return 0.0, max(2, scale * np.sqrt(14 * self.m.S * logarithm))
+        return (0.0, 1.0) if name in ("gain", "model") else super().limits(name)
+
+
+class Oreps(Learning):
+    def __init__(
+        self, draw: Drawn, reading: Reading, keep: frozenset[str], learners: Mapping[str, type]
+    ) -> None:
+        super().__init__(draw, reading, keep, learners)
+        self.tuning = self.scalar("eta"), self.scalar("weighting", 0, 2)
+        given = reading.value(draw.arguments["rs"])
+        self.rs = given.data.reshape(-1, *self.m.r.shape)
+        if not len(self.rs) or not np.isfinite(given.data + given.noise).all():
+            raise Undefined(f"the rewards of `{draw.name}` are undefined")
+        self._most: dict[tuple[int, int], float] = {}
+
+    @property
+    def pace(self) -> float:
+        return 40 + 15 * self.m.r.size
+
+    @property
+    def cost(self) -> float:
+        newton = 3 * (50 + self.m.r.size * (10 + self.m.S**2)) * (self.m.S > 1)
+        return super().cost + self.length * newton
+
+    def _summed(self, x: Array, t: int) -> Array:
+        laps, rest = divmod(t, len(x))
+        return laps * x.sum(0) + x[:rest].sum(0)
+
+    def most(self, t: int, sign: int = 1) -> float:
+        """The most that one stationary distribution earns in t rounds, or with sign -1, loses."""
+        if (t, sign) not in self._most:
+            mean = sign * self._summed(self.rs, t) / t
+            self._most[t, sign] = t * float(programme.lp_value(self.m.replace(r=mean)))
+        return self._most[t, sign]
+
+    @cached_property
+    def _lasting(self) -> tuple[Array, Array]:
+        pairs = oreps.lasting_pairs(self.m)
+        return oreps.flows(self.m, pairs), self.rs.reshape(len(self.rs), -1)[:, pairs].copy("C")
+
+    def start(self, rng: Generator) -> Run:
+        from theorycheck.learners.kernels.oreps import OREPS
+
+        return OREPS(*self._lasting, self.most, self.tuning, rng)
+
+    @cached_property
+    def worst_regret(self) -> float:
+        return self.most(self.length) + self.most(self.length, -1)
+
+    @cached_property
+    def regret_error(self) -> float:
+        slip = 100 * oreps.IMBALANCE * self.m.S / self.m.P[self.m.P > 0].min()
+        return self.length * np.abs(self.rs).max() * (slip + ROUNDING * self.length / 50)
+
+    def limits(self, name: str) -> tuple[float, float]:
+        rs = self._lasting[1]
+        most, least = self._summed(np.stack([rs.max(1), rs.min(1)], 1), self.length)
+        return self.most(self.length) - most, self.most(self.length) - least
+
+
+class Playing(Learning):
+    OVERHEAD = 300_000.0
+
+    @property
+    def pace(self) -> float:
+        return 20_000 * (1 + self.m.H) if self.m.setting == "episodic" else 25_000
+
+    def start(self, rng: Generator) -> Run:
+        if self.m.setting == "average":
+            self.require_bernoulli()
+        return Play(self.m, self.best, self.learners[self.draw.learner], self.length, rng)
+
+    def advance(self, run: Run, until: int, room: int) -> Record:
+        return super().advance(run, until, min(room, 64 + run.time))
+
+
+LAWS: Mapping[str, type[Law]] = {
+    "empirical": Empirical,
+    "ucbvi": Ucbvi,
+    "ucrl2": Ucrl2,
+    "oreps_bandit": Oreps,
+    "play": Playing,
+}

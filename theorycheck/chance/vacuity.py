@@ -1,0 +1,60 @@
+"""The length of run from which a bound on regret says anything at all."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from theorycheck.arithmetic.work import SECOND, metered
+from theorycheck.chance.candidates import lengths_in
+from theorycheck.chance.experiment import Experiment
+from theorycheck.chance.laws import Learning, length_of
+from theorycheck.errors import InputError, TooMuchWork, Undefined
+from theorycheck.language.tree import Named, Term, Variable, written
+from theorycheck.language.word import Value
+
+LONGEST = 4**20
+
+
+@dataclass(frozen=True)
+class Bite:
+    name: str  # of the length
+    length: int | None  # from which the worst policy breaks the bound; None if it never does
+    worst: float  # that policy's regret, at the length that was run
+
+
+def bite(experiment: Experiment) -> Bite | None:
+    """All else stays as it is in the instance. None if the claim sets no upper bound on regret."""
+    question = experiment.question
+    if len(question.regrets) != 1:
+        return None
+    draw = question.regrets[0].run
+    law, length = experiment.laws[draw], length_of(draw)
+    assert isinstance(law, Learning)
+    variables: list[Term] = [*lengths_in(question.claim)]
+    named = isinstance(written(length), Variable | Named)
+    target = variables[0] if len(variables) == 1 else written(length) if named else length
+
+    def bites(n: int) -> bool:
+        try:
+            other = Experiment(question, experiment.batch, {target: Value(np.array([float(n)]))})
+            return other.lead(other.extremes[0]) > 0
+        except Undefined:
+            return False
+
+    worst, best = experiment.extremes
+    if experiment.score(best) > experiment.score(worst):
+        return None
+    name, low = getattr(target, "name", "a length"), LONGEST
+    try:
+        with metered(SECOND):
+            while low and bites(low):
+                low //= 16
+            if low == LONGEST:
+                return Bite(name, None, law.worst_regret)
+            high = max(16 * low, 1)
+            while high > low + 1 + low // 10_000:
+                middle = (low + high) // 2
+                low, high = (low, middle) if bites(middle) else (middle, high)
+    except (TooMuchWork, InputError):  # the bound reads more of the run, or of the bonus
+        return None
+    return Bite(name, high, law.worst_regret)

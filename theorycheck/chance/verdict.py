@@ -1,0 +1,255 @@
+"""From a random claim to a verdict."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from theorycheck.arithmetic.work import SECOND, Meter, metered
+from theorycheck.chance import trial
+from theorycheck.chance.candidates import Candidates, Point
+from theorycheck.chance.enclosures import varies
+from theorycheck.chance.experiment import Experiment, Question
+from theorycheck.chance.ladder import Ladder, Pilot
+from theorycheck.chance.result import RandomResult
+from theorycheck.chance.shrink import shrink
+from theorycheck.chance.trial import CHOICES, LEVEL, Evidence, Trials
+from theorycheck.chance.vacuity import bite
+from theorycheck.engine.result import Result, Verdict
+from theorycheck.engine.search import Interrupted, search
+from theorycheck.engine.workers import Budget, Progress
+from theorycheck.errors import InputError, TooMuchWork, Undefined
+from theorycheck.language.claim import Claim
+from theorycheck.language.tree import Apply, Term
+from theorycheck.mdp import graphs
+from theorycheck.readers.text import text
+
+WORK = 6 * SECOND  # at an effort of 1
+_SEARCH = 0.7  # its share of the work; the rest goes to fresh runs on the closest instances
+_FINALISTS = 3
+_OVERRUN = 3  # times the work that a test may take, if no cheaper one could fail
+
+
+def judge(
+    claim: Claim,
+    budget: Budget,
+    progress: Progress | None = None,
+    small: bool = True,
+    level: float = LEVEL,
+) -> Result:
+    """A true claim is rejected with probability at most `level`."""
+    if not claim.draws:
+        return search(claim, budget, progress, small)
+    _check_diameter(claim)
+    with np.errstate(all="ignore"), metered() as meter:
+        inquiry = _Inquiry(claim, budget, level, meter, progress)
+        try:
+            return inquiry.run(small)
+        except KeyboardInterrupt:
+            reason = "the search was interrupted before it had a verdict."
+            raise Interrupted(inquiry.result(Verdict.INCONCLUSIVE, reason)) from None
+
+
+def _check_diameter(claim: Claim) -> None:
+    words = {x.word.name for x in claim.terms if isinstance(x, Apply) and x.model is None}
+    m = claim.statement.mdp
+    if m and "D" in words and "communicating" not in words and not graphs.communicating(m):
+        raise InputError(
+            "This MDP has no diameter `D`: some state cannot reach another under any policy.",
+            "A bound in terms of D speaks only of communicating MDPs.",
+        )
+
+
+class _Inquiry:
+    def __init__(
+        self, claim: Claim, budget: Budget, level: float, meter: Meter, progress: Progress | None
+    ) -> None:
+        self.claim, self.budget, self.meter, self.progress = claim, budget, meter, progress
+        self.work = budget.seconds * SECOND if budget.seconds else budget.effort * WORK
+        self.question = Question(claim)
+        self.trials = Trials(self.question, budget.seed, level)
+        rng = np.random.default_rng([budget.seed, CHOICES])
+        self.candidates = Candidates(claim, budget.ranges, rng)
+        self.ladder = Ladder(self.question, self.candidates, self.trials, self.work * _SEARCH)
+        self.began = time.monotonic()
+
+    def searched(self) -> bool:
+        clock = self.budget.seconds
+        share = (time.monotonic() - self.began) / clock if clock else self.meter.spent / self.work
+        if self.progress:
+            self.progress(min(share, 1), self.ladder.tally)
+        tally = self.ladder.tally
+        hopeless = self.ladder.unbounded and tally.usable > 60 and not self._any_bounded()
+        return share > _SEARCH or bool(hopeless and share > _SEARCH / 3)
+
+    def _any_bounded(self) -> bool:
+        return any(not x.experiment.unbounded for rung in self.ladder.rungs for x in rung.best)
+
+    def run(self, small: bool) -> Result:
+        if self.claim.statement.mdp and not self.claim.variables:
+            for point in self.candidates.fresh(0):
+                instance = self.candidates.exact(point)
+                if instance and (found := trial.enumerated(self.question, instance, 4 * self.work)):
+                    reason = "it holds on this MDP, summed exactly over every outcome."
+                    return (
+                        self.failure(found) if found.fails else self.result(Verdict.PROVED, reason)
+                    )
+        for pilot, runs in self.ladder.suspects(self.searched):
+            if (found := self.confirm(pilot, runs)) and found.fails:
+                return self.failure(self.shrunk(pilot, runs, found) if small else found)
+        tested = []
+        for point, runs, most in self.finalists():
+            if instance := self.candidates.exact(point):
+                tested.append(self.trials.test(instance, runs, most))
+                if tested[-1].fails:
+                    return self.failure(tested[-1])
+        return self.without_failure(tested)
+
+    def confirm(self, pilot: Pilot, runs: int) -> Evidence | None:
+        if not (instance := self.candidates.exact(pilot.point)):
+            return None
+        if not pilot.enumerated:
+            return self.trials.test(instance, int(1.5 * runs) + 1, 8 * runs + 8)
+        return trial.enumerated(self.question, instance, self.work)
+
+    def shrunk(self, pilot: Pilot, runs: int, found: Evidence) -> Evidence:
+        """A simpler instance needs a trial of its own. If it passes that, the first one stands."""
+        simpler, runs = shrink(self.ladder, pilot, runs, min(self.work, 4 * WORK) / 2)
+        other = self.confirm(simpler, runs) if simpler is not pilot else None
+        return other if other and other.fails else found
+
+    def _contenders(self) -> Iterator[tuple[Point, Experiment, float]]:
+        """Instances with the cost of a run: the closest to failing, then the least vacuous."""
+        rungs = self.ladder.rungs
+        pilots = [x for rung in rungs for x in rung.best[:3]]
+        sharpest = [rung.sharpest[1] for rung in rungs if rung.sharpest]
+        for pilot in sorted(dict.fromkeys(pilots + sharpest), key=lambda x: -x.score):
+            yield pilot.point, pilot.experiment, pilot.series.cost
+        reached = max((rung.length for rung in rungs if rung.best), default=0)
+        for length in (rung.length for rung in rungs if rung.length >= reached / 10):
+            for pilot in sharpest[-3:] if length else ():
+                for point in self.candidates.moved(pilot.point, length):
+                    with suppress(Undefined):
+                        experiment = Experiment(self.question, self.candidates.batch(point))
+                        yield point, experiment, experiment.cost
+
+    def finalists(self) -> Iterator[tuple[Point, int, float]]:
+        """Instances on which a test could fail, each with the runs to make, and the most."""
+        share, chosen = self.work * (1 - _SEARCH) / _FINALISTS, set()
+        dear: list[tuple[float, Point, int]] = []
+        level = self.trials.next_level / 20  # later looks have lower levels
+        for point, experiment, cost in self._contenders():
+            if point.key in chosen or cost > _OVERRUN * self.work:
+                continue
+            most = _OVERRUN * self.work / cost
+            if (runs := experiment.runs_to_reject(experiment.extreme, level, most)) is None:
+                continue
+            if runs * cost > 1.5 * share:
+                dear.append((runs * cost, point, runs))
+                continue
+            runs = int(
+                min(max(runs, share / cost), experiment.most_runs / 10 + runs / 2, 50_000 + runs)
+            )
+            yield point, runs, max(2 * share / cost, runs)
+            chosen.add(point.key)
+            if len(chosen) == _FINALISTS:
+                return
+        if dear and not chosen:
+            _, point, runs = min(dear, key=lambda x: x[0])
+            yield point, runs, runs
+        elif not chosen and (pilot := self._sharpest()):
+            runs = int(np.clip(share / pilot.series.cost, 1, 1000))
+            yield pilot.point, runs, runs
+
+    def _sharpest(self) -> Pilot | None:
+        rungs = self.ladder.rungs
+        if found := [rung.sharpest for rung in rungs if rung.sharpest]:
+            return max(found, key=lambda x: x[0])[1]
+        return max((x for rung in rungs for x in rung.best), key=lambda x: x.score, default=None)
+
+    def result(self, verdict: Verdict, reason: str, shown: Evidence | None = None) -> RandomResult:
+        return RandomResult(
+            self.claim,
+            verdict,
+            reason,
+            self.budget.seed,
+            self.ladder.tally,
+            evidence=shown,
+            bite=bite(shown.experiment) if shown else None,
+            level=self.trials.level,
+        )
+
+    def failure(self, found: Evidence) -> RandomResult:
+        if found.certificate:
+            reason = "this counterexample is certified exactly, over every outcome of the draws."
+            result = replace(
+                self.result(Verdict.REFUTED, reason, found), entry=found.certificate.entry
+            )
+        else:
+            reason = (
+                "fresh runs on this instance contradict the claim. A true claim is rejected with "
+                f"probability at most {self.trials.level:g}."
+            )
+            result = self.result(Verdict.REJECTED, reason, found)
+        return replace(result, counterexample=found.instance)
+
+    def without_failure(self, tested: list[Evidence]) -> RandomResult:
+        if able := [x for x in tested if x.has_power]:
+            closest = max(able, key=lambda x: x.experiment.score(x.samples or {}))
+            would = "the worst policy" if self.question.regrets else "the worst possible runs"
+            if (
+                self.question.regrets
+                and closest.experiment.extreme is not closest.experiment.extremes[0]
+            ):
+                would = "an optimal policy"
+            reason = (
+                f"no instance contradicts the claim, and the test would have rejected {would}. "
+                "This is not a proof."
+            )
+            return self.result(Verdict.UNREFUTED, reason, closest)
+        shown = tested[0] if tested else None
+        reason = f"this check could not have failed: {self._cause(shown)}."
+        return self.result(Verdict.INCONCLUSIVE, reason, shown)
+
+    def _cause(self, shown: Evidence | None) -> str:
+        ladder = self.ladder
+        if ladder.unbounded and (not shown or shown.experiment.unbounded):
+            term = text(ladder.unbounded.unbounded[0].body)
+            return (
+                f"no range follows from the form of `{term}`, and without one no number of runs "
+                "bounds a mean. Clip it with `min` and `max`"
+            )
+        if shown and shown.samples:
+            experiment = shown.experiment
+            if not all(x.defined.all() for x in shown.samples.values()):
+                return "too many runs had an undefined term"
+            if experiment.lead(experiment.extreme) > 0:
+                return "too few runs could be made to reject anything; raise `--effort`"
+            if self.question.regrets:
+                return "the bound is vacuous at the sizes run, since the worst policy meets it too"
+            return "no outcome of the draws breaks the claim on the instances tried"
+        if ladder.tally.usable:
+            return "no instance could be shown exactly to meet the assumptions"
+        if isinstance(ladder.unusable, Experiment):
+            return _undefined(self.claim, ladder.unusable)
+        if ladder.tally.abandoned:
+            return "one run takes too much work; use a shorter one, or raise `--effort`"
+        return str(ladder.unusable or "no instance met the assumptions")
+
+
+def _undefined(claim: Claim, experiment: Experiment) -> str:
+    def is_undefined(term: Term) -> bool:
+        with suppress(Undefined, TooMuchWork):
+            x = experiment.reading.value(term)
+            return not np.isfinite(x.data + x.noise).all()
+        return True
+
+    fixed = (x for x in claim.terms if x.type.sort == "number" and not varies(x))
+    if culprit := min(filter(is_undefined, fixed), key=lambda x: x.depth, default=None):
+        why = ", as only a communicating MDP has a diameter" * (text(culprit) == "D")
+        return f"`{text(culprit)}` is undefined on the instances tried{why}"
+    return "a term was undefined on every run; entries are numbered from 0, and end with the run"
