@@ -1,28 +1,141 @@
-"""Natural policy gradient."""
+"""Natural policy gradient as mirror ascent.
+
+Here a step multiplies the policy by `exp(eta * Adv(pi) / (1 - gamma))`. The slides leave out the
+1 - gamma, which matters in `npg-rate-slide`.
+"""
 
 from theorycheck.discounted import (
     A,
     Adv,
     Claim,
     Count,
+    Dist,
+    J,
     Policy,
     Pos,
     V,
     Vstar,
+    assume,
+    d,
     exp,
     gamma,
+    kl,
     log,
     npg,
+    pistar,
+    sqrt,
     step,
     sum_a,
     theorem,
     uniform,
 )
+from theorycheck.language.theorem import Erratum
+
+from .slides import TUTORIAL
+
+RATE = TUTORIAL["Global Convergence of the exact Natural policy gradient"]
+SKETCH = TUTORIAL["Proof Sketch for NPG's global optimality"]
 
 
-@theorem
+@theorem(slide=TUTORIAL["Recall the softmax Policy for Tabular MDPs"], uses=["npg-closed-form"])
+def npg_mirror_step(pi: Policy, rho: Policy, eta: Pos) -> Claim:
+    """A step brings the policy nearer to any rival by as much as the rival's advantage.
+
+    Each state runs its own Hedge, with the advantages as rewards. Take logarithms of the update,
+    and average them under the rival.
+    """
+    gain, new = eta * Adv(pi) / (1 - gamma), npg(pi, eta, 1)
+    Z = sum_a(pi * exp(gain))
+    step(new == pi * exp(gain) / Z, "the update")
+    return sum_a(rho * gain) == kl(rho, pi) - kl(rho, new) + log(Z)
+
+
+@theorem(
+    expect="refuted",
+    slide=SKETCH,
+    erratum=Erratum(
+        printed="In each state the summed advantage of the optimal policy is at most about "
+        "sqrt(T ln A).",
+        repair="The hidden constant is the range of the advantages, 1 / (1 - gamma), and the step "
+        "size must be tuned to T.",
+        repaired_by="npg-state-regret",
+        informal=True,
+    ),
+)
+def npg_sketch() -> Claim:
+    """The regret in one state is not sqrt(T ln A) times a constant.
+
+    Take T = 1, where no step size plays a part, and allow a constant of 10. Any other constant
+    falls in the same way, at a gamma nearer to 1.
+    """
+    return sum_a(pistar * Adv(uniform)) <= 10 * sqrt(log(A))
+
+
+@theorem(slide=SKETCH, source="With its constants.", uses=["npg-mirror-step", "value-range"])
+def npg_state_regret(pi: Policy, rho: Policy, eta: Pos, t: Count) -> Claim:
+    """In each state, natural policy gradient has the regret of Hedge.
+
+    Sum the mirror steps. The divergences telescope to at most ln A, and Hoeffding's lemma bounds
+    each normaliser, since the advantages have mean 0 and a bounded range.
+    """
+    Z = sum_a(pi * exp(eta * Adv(pi) / (1 - gamma)))
+    regret = sum(sum_a(rho * Adv(npg(uniform, eta, k))) for k in range(t))
+    step(log(Z) <= eta**2 / (8 * (1 - gamma) ** 4), "Hoeffding's lemma")
+    step(kl(rho, uniform) <= log(A), "no rival is far from the uniform policy")
+    return regret <= (1 - gamma) * log(A) / eta + eta * t / (8 * (1 - gamma) ** 3)
+
+
+@theorem(
+    slide=SKETCH,
+    source="With its constants.",
+    uses=["npg-state-regret", "performance-difference"],
+)
+def npg_slow_rate(t: Count) -> Claim:
+    """With a tuned step, the summed loss of natural policy gradient grows as sqrt(t).
+
+    Average the states' regrets under the optimal policy's occupancy. By the performance difference
+    that is the summed loss, so the best iterate is within about 1 / sqrt(t) of optimal.
+    """
+    eta = (1 - gamma) ** 2 * sqrt(8 * log(A) / t)
+    regret = sum(sum_a(pistar * Adv(npg(uniform, eta, k))) for k in range(t))
+    total = sum(J(pistar) - J(npg(uniform, eta, k)) for k in range(t))
+    step(regret <= sqrt(t * log(A) / 2) / (1 - gamma), "this eta balances the regret's two terms")
+    step(total == sum(d(pistar) * regret) / (1 - gamma), "the performance difference")
+    return total <= sqrt(t * log(A) / 2) / (1 - gamma) ** 2
+
+
+@theorem(
+    expect="refuted",
+    slide=RATE,
+    erratum=Erratum(
+        printed="Under the update by exp(eta Adv), one of the first T policies is within "
+        "ln A / (eta T) + 1 / ((1 - gamma)^2 T) of optimal.",
+        repair="Update by exp(eta Adv / (1 - gamma)), or divide the ln A term by 1 - gamma.",
+        repaired_by="npg-rate",
+    ),
+)
+def npg_rate_slide(eta: Pos, t: Count) -> Claim:
+    """The rate of natural policy gradient fails for the update that is printed beside it.
+
+    That update is shorter by a factor 1 - gamma than the one that the bound is proved for. It shows
+    only at small steps. Every step improves, so the last policy is the best of them.
+    """
+    last = npg(uniform, eta * (1 - gamma), t - 1)
+    return J(pistar) - J(last) <= log(A) / (eta * t) + 1 / ((1 - gamma) ** 2 * t)
+
+
+@theorem(
+    slide=RATE,
+    source="The slide credits Agarwal, Kakade, Lee and Mahajan. Here for the last iterate, in "
+    "every state, and with 1 / (1 - gamma) in the update.",
+    uses=["npg-mirror-step", "performance-difference", "value-range"],
+)
 def npg_rate(pi: Policy, eta: Pos, t: Count) -> Claim:
-    """NPG converges at rate 1/t, whatever the number of states."""
+    """NPG converges at rate 1/t, whatever the number of states.
+
+    The normalisers need no bound of their own: each is paid for by the improvement of that step,
+    and the improvements sum to at most the range of values. A longer step is never worse.
+    """
     Z = sum_a(pi * exp(eta * Adv(pi) / (1 - gamma)))
     last = Vstar - V(npg(uniform, eta, t - 1))
     total = sum(Vstar - V(npg(uniform, eta, k)) for k in range(t))
@@ -30,3 +143,14 @@ def npg_rate(pi: Policy, eta: Pos, t: Count) -> Claim:
     step(total <= log(A) / eta + 1 / (1 - gamma) ** 2, "the divergences and the values telescope")
     step(t * last <= total, "the last loss is the least")
     return last <= log(A) / (eta * t) + 1 / ((1 - gamma) ** 2 * t)
+
+
+@theorem(slide=RATE, source="The remarks under the theorem.", uses=["npg-rate"])
+def npg_dimension_free(nu: Dist, eta: Pos, t: Count) -> Claim:
+    """With a long enough step, the rate depends on neither the sizes nor the start.
+
+    The update never reads the start distribution, and the rate holds in every state. So it holds
+    from any nu, even one that mu does not cover. The actions cost only a step of order ln A.
+    """
+    assume(eta >= (1 - gamma) ** 2 * log(A))
+    return sum(nu * (Vstar - V(npg(uniform, eta, t - 1)))) <= 2 / ((1 - gamma) ** 2 * t)

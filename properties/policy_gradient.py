@@ -1,27 +1,53 @@
-"""The performance difference lemma, and the gradient of a softmax policy's value."""
+"""Policy gradient.
+
+`grad` differentiates the computation of the value, and knows nothing of advantages. So these
+results are checked against a derivative, and not against themselves.
+"""
 
 from theorycheck.discounted import (
     Adv,
     Claim,
+    Count,
     J,
     P,
     Policy,
+    Pos,
+    Q,
+    S,
     Table,
     V,
+    assume,
     d,
     gamma,
     grad,
+    mu,
+    norm2,
+    pg,
+    pistar,
     r,
     softmax,
+    sqrt,
     step,
     sum_a,
     theorem,
 )
 
+from .slides import TUTORIAL
 
-@theorem
+SOFTMAX = TUTORIAL["Consider tabular MDPs"]
+
+
+@theorem(
+    slide=TUTORIAL["Proof Sketch for NPG's global optimality"],
+    source="The slide credits Kakade and Langford.",
+    uses=["occupancy-flow", "value-occupancy"],
+)
 def performance_difference(pi: Policy, rho: Policy) -> Claim:
-    """Two policies differ by one's advantage, summed along the other's trajectory."""
+    """Two policies differ by one's advantage, summed along the other's trajectory.
+
+    Hand the run over from pi to rho one step at a time. Each handover changes the value by pi's
+    advantage of rho's action, in a state that rho has led to.
+    """
     step(J(rho) == sum(d(rho) * rho * r) / (1 - gamma), "value as reward under the occupancy")
     step(
         J(pi) == sum(d(rho) * (V(pi) - gamma * sum_a(rho * P(V(pi))))) / (1 - gamma),
@@ -30,9 +56,110 @@ def performance_difference(pi: Policy, rho: Policy) -> Claim:
     return J(rho) - J(pi) == sum(d(rho) * rho * Adv(pi)) / (1 - gamma)
 
 
-@theorem
+@theorem(
+    slide=TUTORIAL["Policy Optimization Motivation: Simple"],
+    source="The slide credits Sutton, McAllester, Singh and Mansour. Here for softmax policies.",
+    uses=["performance-difference"],
+)
+def policy_gradient_score(theta: Table, x: Table) -> Claim:
+    """The gradient is the mean of the score times the advantage.
+
+    Along a direction x, the logarithm of the policy changes at the rate `score`. In the performance
+    difference, the change of the occupancy multiplies a mean advantage of 0, and so drops out.
+    """
+    pi = softmax(theta)
+    score = x - sum_a(pi * x)
+    step(
+        sum_a(pi * score * Adv(pi)) == sum_a(pi * score * Q(pi)),
+        "the score has mean 0, so a baseline changes nothing",
+    )
+    return sum(x * grad(theta)) == sum(d(pi) * pi * score * Adv(pi)) / (1 - gamma)
+
+
+@theorem(slide=SOFTMAX, uses=["policy-gradient-score", "bellman-equations"])
 def policy_gradient(theta: Table) -> Claim:
-    """The gradient in a logit is that action's advantage, weighted by how often it is played."""
+    """The gradient in a logit is that action's advantage, weighted by how often it is played.
+
+    An action that is seldom played, or a state that is seldom reached, therefore learns slowly
+    however large its advantage is.
+    """
     pi = softmax(theta)
     step(sum_a(grad(theta)) == 0, "raising all of a state's logits changes nothing")
     return grad(theta) == d(pi) * pi * Adv(pi) / (1 - gamma)
+
+
+@theorem(expect="refuted", slide=SOFTMAX, source="The slide says that it is not.")
+def non_concavity(theta: Table, x: Table) -> Claim:
+    """The value is not concave in the logits.
+
+    Already with one state and two actions it is a sigmoid, which is convex where the policy is bad.
+    So convergence cannot come from convex optimisation.
+    """
+    return J(softmax((theta + x) / 2)) >= (J(softmax(theta)) + J(softmax(x))) / 2
+
+
+@theorem(
+    slide=SOFTMAX,
+    source="Not on the slide, which leaves the step size open.",
+    uses=["policy-gradient", "performance-difference"],
+    tight=True,
+)
+def pg_monotone(theta: Table, eta: Pos) -> Claim:
+    """A step of gradient ascent improves every state, however long the step is.
+
+    It raises the logit of every action of positive advantage, and lowers the others. The new
+    policy thus has a mean advantage of at least 0 in each state.
+    """
+    old, new = softmax(theta), softmax(pg(theta, eta, 1))
+    step(sum_a(new * Adv(old)) >= 0, "mass moves only towards positive advantages")
+    return V(new) >= V(old)
+
+
+@theorem(
+    slide=SOFTMAX,
+    source="Why the slide assumes that mu > 0.",
+    uses=["policy-gradient", "value-range"],
+    tight=True,
+)
+def pg_convergence_coverage(theta: Table) -> Claim:
+    """A state learns no faster than it is visited, and one that is never visited never learns.
+
+    An action's advantage is small if it is nearly always played, and its weight is small if it
+    seldom is. Their product is largest at one half.
+    """
+    pi = softmax(theta)
+    step(abs(Adv(pi)) <= (1 - pi) / (1 - gamma), "only the other actions can differ from this one")
+    return abs(grad(theta)) <= d(pi) / (4 * (1 - gamma) ** 2)
+
+
+@theorem(
+    slide=SOFTMAX,
+    source="The slide states convergence, after Agarwal, Kakade, Lee and Mahajan and after Mei, "
+    "Xiao, Szepesvari and Schuurmans. No instance can refute a limit, so this is a rate.",
+    uses=["policy-gradient", "performance-difference", "occupancy"],
+    loose="Its step is so short that the bound stays far above the loss for every t in reach.",
+)
+def pg_convergence(theta: Table, x: Table, t: Count) -> Claim:
+    """Gradient ascent converges at rate 1/t, if every state may be the start.
+
+    The value is smooth, so a short step gains the square of the gradient. The gradient is large
+    while the loss is, provided that the optimal actions keep a probability of at least c.
+    """
+    assume(mu > 0)
+    eta, pi = (1 - gamma) ** 3 / 8, softmax(theta)
+    c = min(min(sum_a(pistar * softmax(pg(theta, eta, k)))) for k in range(t))
+    step(
+        norm2(grad(theta) - grad(x)) <= 8 * norm2(theta - x) / (1 - gamma) ** 3,
+        "the value is smooth",
+    )
+    step(
+        J(softmax(pg(theta, eta, 1))) - J(pi) >= eta * norm2(grad(theta)) ** 2 / 2,
+        "so a step gains the square of the gradient",
+    )
+    step(
+        min(sum_a(pistar * pi)) * (J(pistar) - J(pi))
+        <= sqrt(S) * max(d(pistar) / d(pi)) * norm2(grad(theta)),
+        "the gradient dominates the loss",
+    )
+    loss, mismatch = J(pistar) - J(softmax(pg(theta, eta, t))), max(d(pistar) / mu)
+    return loss <= 16 * S * mismatch**2 / (c**2 * (1 - gamma) ** 5 * t)

@@ -52,9 +52,10 @@ def _topic(module: ModuleType) -> Topic:
     return Topic(name, title.rstrip("."), rest.strip(), tuple(entries_in(module)))
 
 
-def _teaching_order(topic: Topic) -> tuple[int, float]:
-    first = topic.entries[0]
-    return SETTINGS.index(first.setting), first.slide.position if first.slide else inf
+def _teaching_order(topic: Topic) -> tuple[int, float, float]:
+    positions: list[float] = [x.slide.position for x in topic.entries if x.slide]
+    setting = SETTINGS.index(topic.entries[0].setting)
+    return setting, min(positions, default=inf), max(positions, default=inf)
 
 
 @cache

@@ -112,7 +112,7 @@ class Entry(ABC):
 
     @property
     def citation(self) -> str:
-        return " ".join(filter(None, (self.slide and f"{self.slide}.", self.source)))
+        return " ".join(filter(None, (f"{self.slide}." if self.slide else "", self.source)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -39,6 +39,12 @@ def optimal_gain(m: MDP) -> Array:
     return average.optimal_gain(m)
 
 
+@primitive("pistar -> DetPolicy", r"\pi#M^{\star}")
+def optimal_policy(m: MDP) -> Array:
+    """The policy at which policy iteration stops. Its gain is the best from every state."""
+    return average.policy_iteration(m)
+
+
 @primitive("lp_value -> Real", r"\mathrm{LP}#M", lambda m, y: 100 * _optimum_noise(m, y))
 def lp_value(m: MDP) -> Array:
     """The largest mean reward of a stationary state-action distribution."""

@@ -1,0 +1,150 @@
+"""The Fisher matrix and the trust region."""
+
+from theorycheck.discounted import (
+    A,
+    Adv,
+    Claim,
+    Pos,
+    Table,
+    assume,
+    d,
+    exp,
+    fisher,
+    gamma,
+    grad,
+    kl,
+    log,
+    mu,
+    natgrad,
+    npg,
+    r,
+    softmax,
+    span,
+    sqrt,
+    step,
+    sum_a,
+    theorem,
+    tilt,
+)
+from theorycheck.language.theorem import Erratum
+
+from .slides import TUTORIAL
+
+TRUST_REGION = TUTORIAL["NPG as a Trust-region optimization procedure"]
+CLOSED_FORM = TUTORIAL["Recall the softmax Policy for Tabular MDPs"]
+
+
+@theorem(slide=TUTORIAL["Define Fisher information matrix"])
+def fisher_matrix(theta: Table, x: Table) -> Claim:
+    """The Fisher matrix centres each row, and weights it by how often it is played.
+
+    Adding a constant to a state's logits changes no probability. So for softmax policies the matrix
+    never has full rank, and its pseudo-inverse is always the one that is meant.
+    """
+    pi = softmax(theta)
+    step(fisher(theta, sum_a(x) + 0 * r) == 0, "a shift of each state's logits is in its kernel")
+    return fisher(theta, x) == d(pi) * pi * (x - sum_a(pi * x))
+
+
+@theorem(
+    expect="refuted",
+    slide=TRUST_REGION,
+    erratum=Erratum(
+        printed="To second order, the KL divergence between the trajectories of theta and "
+        "theta + x is x'Fx.",
+        repair="It is x'Fx / 2 for each step: x'Fx / (2 (1 - gamma)) in all if the steps are "
+        "discounted, and infinite if they are not. The factor only rescales the step size.",
+        repaired_by="kl-fisher-discounted",
+        informal=True,
+    ),
+)
+def kl_quadratic(theta: Table, x: Table) -> Claim:
+    """The trajectories' divergence is not x'Fx to second order.
+
+    If it were, the two would differ by no more than Taylor's remainder, which is the right side.
+    The missing half and the missing horizon cancel only at gamma = 1/2.
+    """
+    pi = softmax(theta)
+    divergence = sum(d(pi) * kl(pi, softmax(theta + x))) / (1 - gamma)
+    return abs(divergence - sum(x * fisher(theta, x))) <= span(x) ** 3 / (62 * (1 - gamma))
+
+
+@theorem(slide=TRUST_REGION, source="With the remainder made explicit.", tight=True)
+def kl_fisher(theta: Table, x: Table) -> Claim:
+    """In each state, the divergence of a small step is half the variance of that step.
+
+    The divergence is the cumulant generating function of the centred step. Its second derivative
+    is a variance, and its third is at most the cube of the range over 6 sqrt(3).
+    """
+    pi = softmax(theta)
+    centred, divergence = x - sum_a(pi * x), kl(pi, softmax(theta + x))
+    step(divergence == log(sum_a(pi * exp(centred))), "a cumulant generating function")
+    step(abs(sum_a(pi * centred**3)) <= span(x) ** 3 / sqrt(108), "the third cumulant, at any pi")
+    return abs(divergence - sum_a(pi * centred**2) / 2) <= span(x) ** 3 / 62
+
+
+@theorem(slide=TRUST_REGION, uses=["kl-fisher", "fisher-matrix"], tight=True)
+def kl_fisher_discounted(theta: Table, x: Table) -> Claim:
+    """The discounted divergence of trajectories is x'Fx / (2 (1 - gamma)), to second order.
+
+    Two policies share the transitions, so their trajectories diverge only through the actions.
+    Weighting each state's variance by the occupancy gives the Fisher matrix.
+    """
+    pi = softmax(theta)
+    divergence = sum(d(pi) * kl(pi, softmax(theta + x))) / (1 - gamma)
+    quadratic = sum(x * fisher(theta, x))
+    step(quadratic == sum(d(pi) * pi * (x - sum_a(pi * x)) ** 2), "x'Fx is the mean variance")
+    return abs(divergence - quadratic / (2 * (1 - gamma))) <= span(x) ** 3 / (62 * (1 - gamma))
+
+
+@theorem(slide=TRUST_REGION, uses=["fisher-matrix", "policy-gradient"], tight=True)
+def trust_region(theta: Table, x: Table) -> Claim:
+    """For its length in the Fisher metric, no step gains more than one along the advantage.
+
+    The gradient is F w, so a step x gains the inner product of x and w under F. Cauchy and Schwarz
+    do the rest. Under x'Fx <= delta the best step is therefore w sqrt(delta / w'Fw).
+    """
+    w = Adv(softmax(theta)) / (1 - gamma)
+    step(sum(x * grad(theta)) == sum(x * fisher(theta, w)), "so x = w attains the bound")
+    return sum(x * grad(theta)) ** 2 <= sum(x * fisher(theta, x)) * sum(w * fisher(theta, w))
+
+
+@theorem(
+    expect="refuted",
+    slide=CLOSED_FORM,
+    erratum=Erratum(
+        printed="The step theta + eta F^-1 grad is equivalent to multiplying the policy by "
+        "exp(eta Adv).",
+        repair="It multiplies by exp(eta Adv / (1 - gamma)), in the states that are visited. Alone "
+        "this only renames the step size, but it is the cause of `npg-rate-slide`.",
+        repaired_by="npg-closed-form",
+        informal=True,
+    ),
+)
+def npg_equivalence(theta: Table, eta: Pos) -> Claim:
+    """The two forms of natural policy gradient do not share one step size.
+
+    The gradient carries a factor 1 / (1 - gamma), and the Fisher matrix does not.
+    """
+    assume(mu > 0)
+    pi = softmax(theta)
+    return softmax(theta + eta * natgrad(theta)) == tilt(pi, eta * Adv(pi))
+
+
+@theorem(
+    slide=CLOSED_FORM,
+    source="With the factor 1 / (1 - gamma) restored.",
+    uses=["fisher-matrix", "policy-gradient"],
+)
+def npg_closed_form(theta: Table, eta: Pos) -> Claim:
+    """A natural gradient step multiplies each probability by the exponential of its advantage.
+
+    The gradient and the Fisher matrix carry the same weights, so these cancel. What made plain
+    gradient ascent slow in rare states and actions is gone.
+    """
+    pi = softmax(theta)
+    assume(d(pi) > 0)
+    w = Adv(pi) / (1 - gamma)
+    step(fisher(theta, w) == grad(theta), "the advantage solves F w = grad")
+    step(natgrad(theta) == w - sum_a(w) / A, "the shortest solution differs by a shift of each row")
+    return softmax(theta + eta * natgrad(theta)) == npg(pi, eta, 1)

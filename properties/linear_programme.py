@@ -1,0 +1,128 @@
+"""The linear programme over stationary distributions.
+
+`lp_value` comes from the simplex method and `gainstar` from policy iteration, so each checks the
+other.
+"""
+
+from theorycheck.average import (
+    Claim,
+    J,
+    Policy,
+    Prob,
+    T,
+    Vector,
+    advance,
+    assume,
+    communicating,
+    conditional,
+    dsa,
+    gain,
+    gainstar,
+    lp_solution,
+    r,
+    step,
+    sum_a,
+    theorem,
+    unichain,
+    uniform,
+)
+from theorycheck.average import lp_value as LP
+from theorycheck.language.theorem import Erratum
+
+from .slides import LECTURE
+
+PROGRAMME = LECTURE["Online Linear Optimisation"]
+
+
+@theorem(
+    expect="refuted",
+    slide=PROGRAMME,
+    erratum=Erratum(
+        printed="V*, the best average reward from the initial state, is the largest mean reward of "
+        "a stationary distribution.",
+        repair="The programme gives the best average reward from the best initial state. That is "
+        "V* if the MDP is communicating or unichain.",
+        repaired_by="lp-value",
+    ),
+)
+def lp_multichain() -> Claim:
+    """The programme may promise a reward that cannot be reached from the start.
+
+    Its constraints never mention the initial state.
+    """
+    return LP == gainstar
+
+
+@theorem(
+    slide=PROGRAMME,
+    source="For any chain structure.",
+    uses=["stationary-distribution", "stationary-distribution-value", "memoryless-optimal"],
+)
+def lp_value(pi: Policy, v: Vector) -> Claim:
+    """The programme's value is the best gain of the best start.
+
+    Every policy gives a stationary distribution, and every stationary distribution is that of a
+    policy which starts in it. Any vector v certifies an upper bound.
+    """
+    step(J(pi) <= LP, "a policy's stationary distribution is feasible")
+    step(LP <= max(T(v) - v), "weak duality: v does not drift under a feasible point")
+    return LP == max(gainstar)
+
+
+@theorem(slide=PROGRAMME, source="The slide's claim, with what it needs.", uses=["lp-value"])
+def lp_value_communicating() -> Claim:
+    """If the start cannot matter, the programme's value is the best gain.
+
+    In a communicating MDP a policy can first travel to the best start, and in a unichain one every
+    start leads to the same place. The journey costs nothing in the long run.
+    """
+    assume(communicating or unichain)
+    return LP == gainstar
+
+
+@theorem(slide=PROGRAMME, source="The slide's last line.", uses=["stationary-distribution"])
+def lp_policy_stationary(pi: Policy, rho: Policy, other: Policy, p: Prob) -> Claim:
+    """A stationary distribution is stationary for the policy that it defines.
+
+    Stationarity is a linear constraint, so even a mixture of two policies' distributions belongs to
+    one memoryless policy. That policy is not the mixture of the two.
+    """
+    x = p * dsa(pi) + (1 - p) * dsa(rho)
+    step(sum_a(x) * conditional(x, other) == x, "a marginal times a conditional")
+    return advance(sum_a(x), conditional(x, other)) == sum_a(x)
+
+
+@theorem(
+    expect="refuted",
+    slide=PROGRAMME,
+    erratum=Erratum(
+        printed="The policy behind a stationary distribution is mu(s, a) / sum_a' mu(s, a').",
+        repair="That is 0/0 in a state of no mass, and what is played there matters. In a "
+        "communicating MDP, uniform play will do.",
+        repaired_by="lp-policy",
+        informal=True,
+    ),
+)
+def lp_extraction(pi: Policy) -> Claim:
+    """The programme's solution does not by itself give an optimal policy.
+
+    It is silent on the states that it does not visit. Fill them in with any policy pi, and a run
+    that starts there may never leave.
+    """
+    assume(communicating)
+    return gain(conditional(lp_solution, pi)) == gainstar
+
+
+@theorem(
+    slide=PROGRAMME,
+    source="Completed where the slide's policy is undefined.",
+    uses=["lp-policy-stationary", "lp-value-communicating"],
+)
+def lp_policy() -> Claim:
+    """The programme's solution, with uniform play where it has no mass, is optimal from any start.
+
+    Uniform play reaches the solution's states sooner or later, and its policy never leaves them.
+    """
+    assume(communicating)
+    step(sum(lp_solution * r) == gainstar, "the solution earns the best gain")
+    return gain(conditional(lp_solution, uniform)) == gainstar

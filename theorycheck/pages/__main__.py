@@ -1,0 +1,28 @@
+"""Write the catalogue and the errata into a folder."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from theorycheck.errors import InputError
+from theorycheck.formats.files import write_atomically
+from theorycheck.pages import errata, results
+
+
+def write(docs: Annotated[Path, typer.Argument(exists=True, file_okay=False)]) -> None:
+    """Write catalogue.md and errata.md, and search for any counterexample that they lack."""
+    for path in errata.find_counterexamples(docs):
+        print(path)
+    for name, text in (("catalogue.md", results.page()), ("errata.md", errata.page(docs))):
+        write_atomically(docs / name, text.encode())
+        print(docs / name)
+
+
+if __name__ == "__main__":
+    try:
+        typer.run(write)
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,101 @@
+"""The errata page: what is printed, the smallest counterexample found, and the repair.
+
+The search finds each counterexample, and it is then kept beside the page as an answer file. So the
+page does not change with the search, and a reader can verify it. No property reads those files.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+from textwrap import dedent
+
+from theorycheck import catalogue
+from theorycheck.engine import account
+from theorycheck.engine.certify import Status, certify
+from theorycheck.engine.search import search
+from theorycheck.engine.workers import Budget
+from theorycheck.errors import InputError
+from theorycheck.formats import answer
+from theorycheck.language.theorem import Entry, Theorem
+from theorycheck.pages import markdown
+from theorycheck.pages.markdown import fenced, link, paragraphs, prose
+from theorycheck.words import read
+
+FOLDER = "errata"  # of the answer files, beside the page
+
+_INTRODUCTION = """\
+Slides compress, and these are the places where the two decks of the [catalogue](catalogue.md) do
+not survive a literal reading. A statement is **wrong** if it is false as printed, and **informal**
+if the idea is right and only the letter fails. Each has a short repair.
+
+Where a slide says that something exists, the claim that is refuted is a consequence of it. Each
+counterexample is the smallest that the search and its shrinking reached, and is certified exactly.
+The decks were read as text extracted from the slides."""
+
+
+def errata() -> list[Entry]:
+    """The wrong statements and then the informal ones, each in the order of the catalogue."""
+    found = [x for x in catalogue.entries().values() if x.erratum]
+    return sorted(found, key=lambda x: bool(x.erratum and x.erratum.informal))
+
+
+def _has_counterexample(entry: Entry) -> bool:
+    return isinstance(entry, Theorem) and entry.expect == "refuted" and not entry.statement.draw
+
+
+def _saved(theorem: Theorem, docs: Path) -> str | None:
+    """The saved counterexample as text, if it still refutes the theorem as it now stands."""
+    try:
+        saved, instance = answer.load(docs / FOLDER / f"{theorem.id}.json")
+    except InputError:
+        return None
+    if saved.statement != theorem.statement:
+        return None
+    certificate = certify(saved, instance)
+    if certificate.status is not Status.FAILS:
+        return None
+    return dedent(account.witness(saved, instance, certificate.entry))
+
+
+def find_counterexamples(docs: Path) -> Iterator[Path]:
+    """Search for those that are missing or out of date, and give the files that were written."""
+    (docs / FOLDER).mkdir(exist_ok=True)
+    for entry in errata():
+        if isinstance(entry, Theorem) and _has_counterexample(entry) and not _saved(entry, docs):
+            result = search(read(entry.statement), Budget(effort=20))
+            if not result.counterexample:
+                raise InputError(f"`{entry.id}` is recorded as false, but is {result.verdict}.")
+            result.save(path := docs / FOLDER / f"{entry.id}.json")
+            yield path
+
+
+def _evidence(entry: Entry, docs: Path) -> list[str]:
+    if not isinstance(entry, Theorem) or entry.expect != "refuted":
+        return [f"Nothing literal can be refuted. See {link(entry.id, 'catalogue.md')}."]
+    found = ["**As checked.** " + (lines := markdown.statement(entry))[0], *lines[1:]]
+    if not _has_counterexample(entry):
+        return [*found, f"It is about random runs: `theorycheck check {entry.id}` shows it fail."]
+    if (shown := _saved(entry, docs)) is None:
+        problem = f"{docs / FOLDER} has no current counterexample to `{entry.id}`."
+        raise InputError(problem, f"Run `python -m theorycheck.pages {docs}`.")
+    command = f"`theorycheck verify docs/{FOLDER}/{entry.id}.json`"
+    return [*found, f"**Counterexample.** Check it with {command}.", fenced(shown, "text")]
+
+
+def page(docs: Path) -> str:
+    rows, sections = [], []
+    for entry in errata():
+        erratum = entry.erratum
+        assert erratum
+        judgement = "informal" if erratum.informal else "wrong"
+        repaired = link(erratum.repaired_by, "catalogue.md") if erratum.repaired_by else ""
+        rows.append([link(entry.id), judgement, prose(entry.title), repaired])
+        sections += [
+            f"## {entry.id}",
+            " ".join([f"The slide is **{judgement}**.", *markdown.source(entry)]),
+            f"**As printed**, in our words. {prose(erratum.printed)}",
+            *paragraphs(entry.doc.replace("\n\n", " ", 1)),
+            *_evidence(entry, docs),
+            f"**Repair.** {prose(erratum.repair)}" + f" See {repaired}." * bool(repaired),
+        ]
+    overview = markdown.table(["id", "slide is", "in short", "repaired in"], rows)
+    return "\n\n".join([markdown.GENERATED, "# Errata", _INTRODUCTION, overview, *sections]) + "\n"
