@@ -5,7 +5,7 @@ fails, and with a slope however loose the bound is.
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -13,7 +13,9 @@ import numpy as np
 from theorycheck.arithmetic import Array
 from theorycheck.language import build
 from theorycheck.language.claim import Claim
+from theorycheck.language.kinds import Domain
 from theorycheck.language.tree import (
+    Apply,
     Arithmetic,
     Compare,
     Fold,
@@ -24,9 +26,12 @@ from theorycheck.language.tree import (
     conjuncts,
     unfolded,
     walk,
+    written,
 )
+from theorycheck.language.word import Value
 from theorycheck.readers.evaluate import Evaluation
 from theorycheck.readers.margins import Lens, margin
+from theorycheck.readers.operators import where
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,8 @@ class Reading:
     defined: Array
 
 
+_TIED = -17  # a score below this means that the sides are equal, or one of them is 0
+
 Aim: TypeAlias = Callable[[Evaluation], Reading]
 
 
@@ -46,40 +53,74 @@ def stretched(x: Array) -> Array:
 
 @dataclass(frozen=True)
 class Violate:
-    """Make a condition fail. With `prolong`, first keep its iterations from settling."""
+    """Make a condition fail."""
 
     condition: Term
-    lens: Lens = Lens()  # noqa: RUF009
-    prolong: bool = False
+    lens: Lens
 
     def __call__(self, evaluation: Evaluation) -> Reading:
-        evaluation.activity = np.zeros(1) if self.prolong else None
         found = margin(self.condition, evaluation, self.lens)
-        score = stretched(found.low)
-        if evaluation.activity is not None:
-            score = np.where(found.low > 0, score, found.low / 1e6 - 1 / (1 + evaluation.activity))
-        return Reading(score, ~found.holds, found.low > 0, found.defined)
+        return Reading(stretched(found.low), ~found.holds, found.low > 0, found.defined)
 
 
-def aims(claim: Claim) -> list[Violate]:
+@dataclass(frozen=True)
+class Prolong:
+    """Keep a discrete iteration, such as policy iteration, from settling.
+
+    Once it has settled, a claim about it holds with no slope at all. So count the idle steps. Among
+    equals, prefer the instance on which the claim failed by most just before the last change.
+    """
+
+    violate: Violate
+    loop: Iterate
+
+    def __call__(self, evaluation: Evaluation) -> Reading:
+        loop, batch = self.loop, evaluation.batch
+        known: dict[Term, Value] = {
+            x: evaluation.value(x) for x in walk(self.violate.condition) if _is_constant(x)
+        }
+        quiet, steps = Evaluation(batch, known, noisy=False), evaluation.counts(loop.count)
+        before = now = evaluation.value(loop.start)
+        idle = steps
+        for k in range(steps.max()):
+            bound: dict[Term, Value] = {loop.state: now}
+            if loop.step:
+                bound[loop.step] = Value(quiet.constant(k))
+            new = Evaluation(batch, bound, quiet, noisy=False).value(loop.body)
+            moved = (new.data != now.data).any(tuple(range(1, new.data.ndim))) & (k < steps)
+            if not moved.any():
+                break
+            before, now, idle = where(moved, now, before), where(moved, new, now), idle - moved
+        reading, earlier = (
+            self.violate(Evaluation(batch, known | {loop: x})) for x in (now, before)
+        )
+        room = np.clip(np.log10(np.maximum(earlier.score, 1e-12)) / 12, -1, 0)
+        nearness = np.where(reading.score > _TIED, np.tanh(reading.score), room - 1)
+        score = np.nan_to_num(nearness, nan=-2) / 3 - np.minimum(idle, 50)
+        return replace(reading, score=np.where(reading.sure, reading.score, score))
+
+
+def _is_constant(term: Term) -> bool:
+    return isinstance(term, Apply) and not term.children
+
+
+def aims(claim: Claim) -> list[Aim]:
     """The aims for a claim. One that stands twice gets twice the effort."""
-    found = []
+    found: list[Aim] = []
     for part in list(conjuncts(claim.conclusion))[:8]:
-        own = [Violate(part), Violate(part, Lens(shun_ties=True))]
         comparisons = list(_comparisons(part))
         units = [(x, unit) for x in comparisons for unit in _units(x)][:6]
+        plain, untied = Violate(part, Lens()), Violate(part, Lens(shun_ties=True))
+        own: list[Aim] = [plain, untied, untied]
         own += [Violate(part, Lens(unit, shun_ties=True)) for unit in units]
-        if any(isinstance(x, Iterate) and _is_discrete(x.body) for x in walk(part)):
-            passes_or_fails = all(x.op == "==" for x in comparisons)
-            own += [Violate(part, Lens(shun_ties=True), prolong=True)] * (
-                8 if passes_or_fails else 1
-            )
-        found += own
+        loops = [x for x in walk(part) if isinstance(x, Iterate) and _is_discrete(x)]
+        passes_or_fails = all(x.op == "==" for x in comparisons)
+        found += own + [Prolong(untied, x) for x in loops[:2]] * (12 if passes_or_fails else 2)
     return found
 
 
-def _is_discrete(term: Term) -> bool:
-    return any(build.domain_of(x).name == "VERTEX" and x.free for x in walk(term))
+def _is_discrete(loop: Iterate) -> bool:
+    return not loop.free and build.domain_of(loop.body) is Domain.VERTEX
 
 
 def _comparisons(condition: Term) -> Iterator[Compare]:
@@ -97,23 +138,27 @@ def _units(comparison: Compare) -> list[Term]:
     In `x <= y + c*z`, x and y may dwarf z, and the plain score then rewards making z vanish.
     Measured in units of c*z, the score is the constant that the instance calls for.
     """
-    sides = (_summands(side) for side in (comparison.right, comparison.left))
-    terms = [term for summands in sides if len(summands) > 1 for term in reversed(summands)]
+    sides = [x for x in (comparison.right, comparison.left) if not _is_a_gap(x)]
+    terms = [x for summands in map(_summands, sides) if summands[1:] for x in reversed(summands)]
     return [build.spread(term, comparison.left.type) for term in terms[:4]]
 
 
-def _summands(term: Term) -> list[Term]:
+def _is_a_gap(term: Term) -> bool:
+    """Whether it is one word's value less another's, as `Vstar - V(pi)` is."""
+    term = written(term)
+    words = all(getattr(written(x), "word", None) for x in term.children)
+    return isinstance(term, Arithmetic) and term.op == "-" and words
+
+
+def _summands(term: Term, is_factor: bool = False) -> list[Term]:
+    """A factor such as 1 - gamma, which reads only scalars, stays whole."""
     term = unfolded(term)
+    if is_factor and not any(x.type.axes for x in walk(term)):
+        return [term]
     match term:
-        case Arithmetic(op="+" | "-" | "neg", args=args) if not _is_horizon(term):
+        case Arithmetic(op="+" | "-" | "neg", args=args):
             return [x for arg in args for x in _summands(arg)][:8]
         case Arithmetic(op="*" | "/" as op, args=(x, y)):
-            rights = _summands(y) if op == "*" else [y]
-            return [build.arithmetic(op, a, b) for a in _summands(x) for b in rights][:8]
+            rights = _summands(y, True) if op == "*" else [y]
+            return [build.arithmetic(op, a, b) for a in _summands(x, True) for b in rights][:8]
     return [term]
-
-
-def _is_horizon(term: Arithmetic) -> bool:
-    """Whether it is a constant plus or minus one plain scalar, as 1 - gamma is."""
-    parts = list(map(unfolded, term.args))
-    return all(not x.children for x in parts) and any(build.constant(x) for x in parts)

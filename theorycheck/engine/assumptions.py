@@ -34,10 +34,14 @@ class Draft:
         self.evaluation = Evaluation(plan.layout.instance(arrays, exact))
 
     def __getitem__(self, term: Term) -> Array:
-        """A term's value. An enclosure is replaced by a fraction near it."""
+        return self.bound(term, 0)
+
+    def bound(self, term: Term, side: int) -> Array:
+        """A term's value. An enclosure is replaced by a fraction near it, on the side given."""
         data = self.evaluation.value(term).data
         if self.exact and any(isinstance(x, ar.balls.Ball) for x in data.flat):
-            return ar.exact(ar.floats(data))
+            near = np.nan_to_num(ar.floats(data))
+            return ar.exact(near + side * ar.ROUNDING * np.abs(near))
         return data
 
     def set(self, name: str, x: Array) -> None:
@@ -160,7 +164,7 @@ def _greedy(table: Term, draft: Draft, slot: Slot) -> Array:
 
 def _bounded(op: str, term: Term, draft: Draft, slot: Slot) -> Array:
     """The slot's array, moved as little as makes `slot op term` hold."""
-    x, bound = draft.arrays[slot.name], draft[term]
+    x, bound = draft.arrays[slot.name], draft.bound(term, (">" in op) - ("<" in op))
     extra = tuple(k for k, axis in enumerate(term.type.axes, 1) if axis not in slot.axes)
     if op in ("<=", "<"):
         if slot.domain.stochastic:

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from flint import ctx
 
+from theorycheck.arithmetic.balls import enclose
 from theorycheck.arithmetic.work import SECOND, metered
 from theorycheck.errors import Undecided, Undefined
 from theorycheck.instances.instance import Instance, Layout, outside
@@ -33,6 +34,7 @@ class Certificate:
     status: Status
     entry: Entry | None = None
     reason: str = ""  # why the instance is unusable
+    undecided: bool = False  # whether that is only for want of precision
 
 
 def refined(compute: Callable[[], T], precisions: tuple[int, ...] = PRECISIONS) -> T:
@@ -48,17 +50,22 @@ def refined(compute: Callable[[], T], precisions: tuple[int, ...] = PRECISIONS) 
 
 
 def certify(
-    claim: Claim, instance: Instance, precisions: tuple[int, ...] = PRECISIONS, work: float = WORK
+    claim: Claim,
+    instance: Instance,
+    precisions: tuple[int, ...] = PRECISIONS,
+    work: float = WORK,
+    hasty: bool = False,
 ) -> Certificate:
-    """Judge one exact instance. Raises `TooMuchWork` if that takes more than the work given."""
+    """Judge one exact instance. Raises `TooMuchWork` if that takes more than the work given.
+
+    A hasty judgement calls two sides tied as soon as they agree to about 75 digits.
+    """
     batch, layout = instance.batched(), Layout(claim)
     for name, x in layout.arrays(batch).items():
         if problem := outside(x, layout.slots[name].domain):
             return Certificate(Status.UNUSABLE, reason=f"`{name.lstrip('.')}` {problem}")
-    unknown = Certificate(Status.UNUSABLE, reason="two numbers are too close to be told apart")
 
     def judge() -> Certificate:
-        nonlocal unknown
         evaluation = Evaluation(batch)
         for assumption in claim.assumptions:
             if (holds := decide(assumption, evaluation).holds) is None:
@@ -66,15 +73,24 @@ def certify(
             if not holds:
                 return Certificate(Status.UNUSABLE, reason=f"it breaks `{text(assumption)}`")
         decision = decide(claim.conclusion, evaluation)
-        if decision.holds is None:
-            unknown = Certificate(Status.TIED, decision.entry)
+        if decision.holds is not None:
+            return Certificate(Status.HOLDS if decision.holds else Status.FAILS, decision.entry)
+        bits = min(precisions[-1] // 2, 256 if hasty else precisions[-1])
+        if not decision.entry or not _agree(decision.entry, bits):
             raise Undecided
-        return Certificate(Status.HOLDS if decision.holds else Status.FAILS, decision.entry)
+        return Certificate(Status.TIED, decision.entry)
 
     try:
         with metered(work):
             return refined(judge, precisions)
     except Undecided:
-        return unknown
+        reason = "two numbers in it are too close to be told apart"
+        return Certificate(Status.UNUSABLE, reason=reason, undecided=True)
     except Undefined as undefined:
         return Certificate(Status.UNUSABLE, reason=f"a term is undefined on it: {undefined}")
+
+
+def _agree(entry: Entry, bits: int) -> bool:
+    """Whether overlapping sides are known to many bits, and not merely known badly."""
+    left, right = enclose(entry.left), enclose(entry.right)
+    return bool((left - right).rad() * 2**bits < 1 + abs(left.mid()))

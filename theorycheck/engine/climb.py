@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,9 +15,8 @@ from theorycheck.errors import TooShort
 from theorycheck.instances.instance import Arrays
 from theorycheck.language import limits
 from theorycheck.language.tree import conjuncts
-from theorycheck.readers.margins import margin
+from theorycheck.readers.margins import Lens, margin
 
-SURVIVORS = 16
 INFEASIBLE = -100.0  # every instance that meets the assumptions scores more
 
 
@@ -48,7 +46,7 @@ def _assess(space: Space, aim: Aim, genes: Genes) -> Generation:
     meets, shortfall = np.ones(len(genes), bool), np.zeros(len(genes))
     for assumption in space.claim.assumptions:
         for condition in conjuncts(assumption):
-            found = margin(condition, draft.evaluation)
+            found = margin(condition, draft.evaluation, Lens(wary=True))
             holds = found.holds & found.defined
             miss = np.where(found.defined, 1 + stretched(np.maximum(found.high, 0)), 50)
             meets, shortfall = meets & holds, shortfall + np.where(holds, 0, miss)
@@ -63,32 +61,37 @@ def _assess(space: Space, aim: Aim, genes: Genes) -> Generation:
 
 
 class Climb:
-    """The best genes so far for one aim, best first. `review` sees each generation."""
+    """The best genes so far for one aim, best first."""
 
-    def __init__(self, space: Space, aim: Aim, review: Callable[[Generation], None]) -> None:
-        self.space, self.aim, self.review = space, aim, review
+    def __init__(self, space: Space, aim: Aim, survivors: int = 16) -> None:
+        self.space, self.aim, self.survivors = space, aim, survivors
         self.genes: Genes
         self.scores = np.zeros(0)
+        self.visits = 0  # how often other climbs have started from this one
 
     @property
     def best(self) -> float:
         return float(self.scores[0])
 
-    def offer(self, genes: Genes) -> None:
+    def offer(self, genes: Genes) -> Generation:
+        """Score some genes and keep the best.
+
+        An instance that surely fails in floats is not kept: it either ends the search, or is a
+        trick of rounding that would lead it astray.
+        """
         generation = assess(self.space, self.aim, genes)
-        self.review(generation)
-        genes, scores = generation.genes, generation.score
-        top = np.argsort(-scores, kind="stable")[: 2 * SURVIVORS]
-        genes, scores = genes[top], scores[top]
+        scores = np.where(generation.sure, 2 * INFEASIBLE, generation.score)
+        top = np.argsort(-scores, kind="stable")[: self.survivors]
+        genes, scores = generation.genes[top], scores[top]
         if len(self.scores) and _same_sizes(genes, self.genes):
             genes, scores = genes + self.genes, np.concatenate([scores, self.scores])
         # Among equals the newcomers stay, so that the population drifts across a plateau.
-        top = np.argsort(-scores, kind="stable")[:SURVIVORS]
+        top = np.argsort(-scores, kind="stable")[: self.survivors]
         self.genes, self.scores = genes[top], scores[top]
+        return generation
 
-    def step(self, rng: Generator) -> None:
-        n = self.space.batch_size(self.genes.shape)
-        self.offer(self.space.offspring(rng, self.genes, n))
+    def offspring(self, rng: Generator) -> Genes:
+        return self.space.offspring(rng, self.genes, self.space.batch_size(self.genes.shape))
 
 
 def _same_sizes(x: Genes, y: Genes) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import prod
+from operator import itemgetter
 from typing import TypeAlias
 
 import numpy as np
@@ -62,6 +63,13 @@ class Ranges:
 
 def entries(shape: Shape) -> int:
     return prod(shape.get(axis, 1) for axis in "hsas")
+
+
+def cost(shape: Shape) -> float:
+    """Roughly how the work of searching a shape grows."""
+    return (entries(shape) + 60) ** 0.5 * (
+        3 + sum(n for key, n in shape.items() if key.startswith("#"))
+    )
 
 
 def _dimension(term: Term) -> str | None:
@@ -166,13 +174,14 @@ class Shapes:
 
     def landmarks(self, pool: list[Shape]) -> Iterator[Shape]:
         """For each size, an otherwise small shape at either end of its range."""
+        plain = {key: 10 if key.startswith("#") else 2 for key in self.low} | self.fixed
+
+        def distance(shape: Shape) -> int:
+            return sum(abs(shape[key] - plain[key]) for key in plain)
+
         for key in self.low:
-            for sign in (1, -1):
-                ends = self.filter(
-                    [x | {key: n} for x in pool[:20] for n in (self.low[key], self.high[key])]
-                )
-                yield min(pool + ends, key=lambda x: (sign * x[key], _distance_from_two(x)))
-
-
-def _distance_from_two(shape: Shape) -> float:
-    return sum(abs(n - 2) for n in shape.values())
+            ends = [
+                x | {key: n} for x in (plain, *pool[:20]) for n in (self.low[key], self.high[key])
+            ]
+            ordered = sorted(pool + self.filter(ends), key=distance)
+            yield from (extreme(ordered, key=itemgetter(key)) for extreme in (min, max))

@@ -14,7 +14,8 @@ from theorycheck.arithmetic.work import SECOND, metered
 from theorycheck.engine.aims import Aim, Reading, aims
 from theorycheck.engine.certify import PRECISIONS, Status, certify, refined
 from theorycheck.engine.climb import Climb, assess
-from theorycheck.engine.hunt import Finding, Hunt
+from theorycheck.engine.examine import Finding
+from theorycheck.engine.hunt import Hunt
 from theorycheck.engine.shapes import Shape
 from theorycheck.engine.simplify import Simplifier
 from theorycheck.engine.space import Genes, Space
@@ -74,10 +75,10 @@ def _in_smaller_shapes(best: Simplifier, found: Finding, rng: Generator, work: f
 def _attempt(
     space: Space, aim: Aim, genes: Genes, shape: Shape, rng: Generator, work: float
 ) -> Finding | None:
-    hunt = Hunt(space, [aim], rng, longest_climb=0.25)
+    hunt = Hunt(space, [aim], rng, longest_climb=0.25, overtime=1)
     with hunt.working(work * (0.3 if shape["s"] * shape["a"] == 1 else 1)):
         while hunt.meter.spent < hunt.work:
-            hunt.ascend(aim, hunt.carried(genes, shape), patience=4)
+            hunt.ascend(aim, space.carried(rng, genes, shape), patience=4)
             hunt.explore(shape, patience=4)
     return hunt.finding
 
@@ -97,7 +98,7 @@ class _Shortest:
             map(rationals.rough_length, self.best.layout.arrays(evaluation.batch).values())
         )
         score = np.where(accepted, _ACCEPTED - digits + reading.score / 100, reading.score)
-        return Reading(score, accepted, accepted, reading.defined)
+        return Reading(score, accepted, np.zeros_like(accepted), reading.defined)
 
 
 def tidy(best: Simplifier, aim: Aim, genes: Genes, rng: Generator, work: float) -> None:
@@ -122,14 +123,14 @@ def _on_grid(best: Simplifier, aim: Aim, genes: Genes, q: int, rng: Generator, w
 
         return Genes(genes.shape, genes.anchors, {name: snap(name) for name in genes.arrays})
 
-    n, climb = space.batch_size(genes.shape), Climb(space, aim, lambda generation: None)
+    n, climb = space.batch_size(genes.shape), Climb(space, aim)
     length = space.layout.sizes(genes.arrays).get("k", 0)
     with metered() as meter:
         climb.offer(snapped(genes + space.sample(rng, genes.shape, genes.anchors, 2 * n, length)))
         stalled = 0
         while stalled < 4 and meter.spent < work * (2 if climb.best > 1000 else 1):
             before = climb.best
-            climb.offer(snapped(space.offspring(rng, climb.genes, n)))
+            climb.offer(snapped(climb.offspring(rng)))
             stalled = 0 if climb.best > before + 1e-3 * min(1, abs(before)) else stalled + 1
     arrays = assess(space, aim, climb.genes).arrays
     for k in np.flatnonzero(climb.scores > 1000)[:3]:

@@ -2,7 +2,8 @@
 
 A worst case often has one variable close to another term: f near Q*, a model near the MDP. So a
 slot may be anchored. Its genes are then a direction and a distance from the anchor, and it moves
-with the anchor when the rest of the instance changes.
+with the anchor when the rest of the instance changes. An anchor that reads its own slot is applied
+to the genes instead: they are then a Bellman residual, and the slot is what has that residual.
 """
 
 from __future__ import annotations
@@ -18,7 +19,8 @@ from theorycheck.arithmetic import Array
 from theorycheck.arithmetic.work import charge
 from theorycheck.engine.assumptions import Draft, Plan
 from theorycheck.engine.shapes import Ranges, Shape, Shapes, entries
-from theorycheck.instances import mutations, rationals, samplers
+from theorycheck.errors import InputError
+from theorycheck.instances import families, mutations, rationals, samplers
 from theorycheck.instances.instance import Arrays, Instance, Slot
 from theorycheck.instances.resize import joined, reindexed, rows_of
 from theorycheck.language.claim import Claim
@@ -84,25 +86,30 @@ class Space:
                 others += sides * 3 if variable in sides and not slot.domain.stochastic else []
         optimal = "pistar" if slot.domain.stochastic else "Qstar" if "a" in slot.axes else "Vstar"
         if any(getattr(getattr(x, "word", None), "name", "") == "Vstar" for x in self.claim.terms):
-            others += self._word(optimal)
-        for other in others + self._word("mu") * slot.domain.stochastic:
+            others += self._term(optimal)
+        differences = (x for x in others if x is not variable and name in self.plan.reads(x))
+        if any(differences) and slot.domain is Domain.REAL:  # it is compared with its own backup
+            yield from self._term(f"mdp(r=r + {name}).{optimal}") * 4
+        for other in others + self._term("mu") * slot.domain.stochastic:
             if other.type == variable.type and not other.free and self.plan.reads(other) <= earlier:
                 yield other
 
-    def _word(self, name: str) -> list[Term]:
-        return [self.claim.read(name)] if name in self.claim.scope.words else []
+    def _term(self, text: str) -> list[Term]:
+        """The term, unless the setting lacks one of its words or the claim hides one."""
+        try:
+            return [self.claim.read(text)]
+        except InputError:
+            return []
 
     def choose_anchors(self, rng: Generator) -> Anchors:
+        def chance(name: str) -> float:
+            is_policy = self.slots[name].domain.stochastic and self.slots[name].axes[-1] == "a"
+            return 0.5 if is_policy else 0.75
+
         return {
             name: options[rng.integers(len(options))]
             for name, options in self._anchors.items()
-            if options
-            and rng.random()
-            < (
-                0.5
-                if self.slots[name].axes[-1] == "a" and self.slots[name].domain.stochastic
-                else 0.75
-            )
+            if options and rng.random() < chance(name)
         }
 
     def batch_size(self, shape: Shape) -> int:
@@ -122,6 +129,14 @@ class Space:
             else samplers.sample(rng, slot, (n, *slot.shape(sizes)), self.gap)
             for name, slot in self.slots.items()
         }
+        if ".P" in arrays and (some := n // 8):
+            goes, r = families.quests(rng, some, shape["s"], shape["a"])
+            steps = (slice(None), *[None] * ("h" in shape))
+            arrays[".P"][:some] = samplers.one_hot(goes, shape["s"])[steps]
+            arrays[".r"][:some], arrays[".mu"][: some // 2] = (
+                r[steps],
+                samplers.one_hot(0, shape["s"]),
+            )
         return Genes(shape, anchors, arrays)
 
     def offspring(self, rng: Generator, parents: Genes, n: int) -> Genes:
@@ -176,6 +191,12 @@ class Space:
                 arrays = reindexed(arrays, self.slots, key, kept, int(rng.integers(n)))
         return Genes(shape, genes.anchors, arrays)
 
+    def carried(self, rng: Generator, genes: Genes, shape: Shape) -> Genes:
+        """The first few genes in another shape, with several choices of what to drop or to copy."""
+        best = genes[np.arange(len(genes))[:4]]
+        variants = [self.resized(rng, best, shape) for _ in range(6)]
+        return sum(variants[1:], start=variants[0])
+
     def lengthened(self, genes: Genes, length: int) -> Genes:
         """The genes with their sequences repeated up to a length."""
         old = self.layout.sizes(genes.arrays)["k"]
@@ -192,12 +213,16 @@ class Space:
             if anchor is not None or _scaled(slot):
                 x = genes.arrays[name]
                 distance = genes.arrays[f"~{name}"].reshape(-1, *[1] * (x.ndim - 1))
+                charge(x, calls=25, passes=8)
                 if isinstance(anchor, str):
                     centre = getattr(draft.evaluation.batch.mdp, anchor)
+                    draft.set(name, _displaced(centre, x, distance, slot.domain))
+                elif anchor is None or name in self.plan.reads(anchor):
+                    draft.set(name, distance * x)
+                    if anchor:
+                        draft.set(name, draft[anchor])
                 else:
-                    centre = 0 if anchor is None else draft[anchor]
-                charge(x, calls=25, passes=8)
-                draft.set(name, _displaced(centre, x, distance, slot.domain))
+                    draft.set(name, _displaced(draft[anchor], x, distance, slot.domain))
             self.plan.finish(draft, name)
         return draft
 

@@ -26,7 +26,7 @@ from theorycheck.errors import InputError
 
 T = TypeVar("T")
 
-HUNT = 2.2 * SECOND  # the work of the shortest hunt, and of the default search
+HUNT = 1.6 * SECOND  # the work of the shortest hunt, and of the default search
 _LENGTHS = (1, 1, 2, 1, 1, 2, 4)  # Luby's restarts: many short hunts and a few long ones
 _RETRIES = 3
 _SILENCE = 600  # seconds after which a worker counts as lost

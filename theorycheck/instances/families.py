@@ -7,6 +7,7 @@ along each axis, and goals, ramps, ladders and bandit rewards result.
 from functools import cache
 
 import numpy as np
+from numpy.random import Generator
 
 from theorycheck.arithmetic import Array
 
@@ -33,3 +34,24 @@ def profiles(n: int) -> Array:
     rising = [last, last, last, ramp, 0.5 ** k[::-1], 1 - 0.5 ** (k + 1), k >= n // 2, k > 0]
     falling = [first, ramp[::-1], 0.5**k, 0.1 ** np.minimum(k, 9), k < max(1, n - 1)]
     return np.array([*[flat] * 6, *rising, *falling, k % 2 == 0, k == min(1, n - 1)], float)
+
+
+def quests(rng: Generator, n: int, S: int, A: int) -> tuple[Array, Array]:
+    """next_state[n, s, a] and r[n, s, a], in which only the last state pays well.
+
+    One action at each state leads on. The others wait, fall back, start again, or end in a trap,
+    and may pay a little: chains, combination locks and traps of any depth.
+    """
+    s, a = np.arange(S)[:, None], np.arange(A)
+    key = np.where(
+        rng.random((n, 1, 1)) < 0.7,
+        rng.integers(A, size=(n, 1, 1)),
+        rng.integers(A, size=(n, S, 1)),
+    )
+    astray = np.array([s, s, 0 * s, np.maximum(s - 1, 0)])[rng.integers(4, size=n)]
+    goes = np.where(a == key, np.minimum(s + 1, S - 1), astray)
+    goes[rng.random(n) < 0.6, -1] = S - 1
+    goes[rng.random(n) < 0.1, 0] = 0
+    decoy = np.where(rng.random((n, 1, 1)) < 0.6, 0, 10 ** rng.uniform(-3, 0, (n, 1, 1)))
+    prize = (s == S - 1) & ((a == key) | (rng.random((n, 1, 1)) < 0.5))
+    return goes, np.where(prize, 1.0, decoy * (a != key))

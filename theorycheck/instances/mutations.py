@@ -29,7 +29,7 @@ def confined(x: Array, domain: Domain, gap: float) -> Array:
             x[..., 0] += x.sum(-1) == 0
             return x / x.sum(-1, keepdims=True)
         case Domain.VERTEX:
-            return one_hot(np.asarray(x.argmax(-1)), x.shape[-1])
+            return one_hot(x.argmax(-1), x.shape[-1])
         case Domain.NATURAL | Domain.COUNT:
             return np.rint(x).clip(int(domain is Domain.COUNT), 1000)
     low, high = {

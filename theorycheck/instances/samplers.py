@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import ArrayLike
 
 from theorycheck.arithmetic import Array
 from theorycheck.arithmetic.work import charge
@@ -25,8 +26,8 @@ def log_uniform(rng: Generator, low: float, high: float, size: int | Size) -> Ar
     return np.exp(rng.uniform(np.log(low), np.log(high), size))
 
 
-def one_hot(index: Array, n: int) -> Array:
-    return (index[..., None] == np.arange(n)).astype(float)
+def one_hot(index: ArrayLike, n: int) -> Array:
+    return (np.asarray(index)[..., None] == np.arange(n)).astype(float)
 
 
 def _mixture(rng: Generator, size: Size, *styles: tuple[float, Callable[[Size], Array]]) -> Array:
@@ -117,7 +118,7 @@ def _vertices(rng: Generator, size: Size) -> Array:
         size,
         (3, lambda part: one_hot(rng.integers(n, size=part[:-1]), n)),
         (1, lambda part: one_hot(rng.integers(n, size=_each(part)[:-1]), n)),
-        (2, lambda part: one_hot(np.array(0), n)),
+        (2, lambda part: one_hot(0, n)),
     )
 
 

@@ -34,6 +34,7 @@ class Lens:
 
     unit: tuple[Compare, Term] | None = None  # size this comparison by a term, and not its sides
     shun_ties: bool = False  # an entry whose sides are equal is as far from failing as can be
+    wary: bool = False  # an inequality gets no benefit of the doubt where rounding is large
 
 
 def margin(condition: Term, evaluation: Evaluation, lens: Lens = Lens()) -> Margin:
@@ -78,15 +79,17 @@ def _compare(term: Compare, evaluation: Evaluation, lens: Lens) -> Margin:
     gap = right.data - left.data if ">" in term.op else left.data - right.data
     gap = np.abs(gap) if term.op == "==" else gap
     noise = left.noise + right.noise + _NEGLIGIBLE
-    if lens.unit and lens.unit[0] is term:
-        size = np.abs(evaluation.aligned(lens.unit[1]).data) + np.abs(gap) + noise
-    else:
-        size = np.abs(left.data) + np.abs(right.data) + noise
+    size = np.abs(left.data) + np.abs(right.data)
+    if lens.unit and lens.unit[0] is term:  # the lesser, or inflating the unit would be rewarded
+        size = np.minimum(size, np.abs(evaluation.aligned(lens.unit[1]).data) + np.abs(gap))
+    size = size + noise
     charge(gap, calls=20, passes=14)
     entries = tuple(range(1, gap.ndim))
     low = (gap - noise) / size
     if lens.shun_ties:
         low = np.where(np.abs(gap) <= 4 * noise, -1.0, low)
     high = ((gap + noise) / size).max(entries)
+    if lens.wary and term.op != "==":
+        noise = np.minimum(noise, 1e-9 * size + _NEGLIGIBLE)
     holds = high < 0 if term.op in ("<", ">") else (gap <= noise).all(entries)
     return Margin(holds, low.max(entries), high, np.isfinite(high))

@@ -1,0 +1,76 @@
+"""The door between floats and fractions: which of a hunt's instances are judged exactly."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from theorycheck.arithmetic.work import SECOND, metered
+from theorycheck.engine.aims import Aim
+from theorycheck.engine.certify import Certificate, Status, certify, refined
+from theorycheck.engine.climb import Generation
+from theorycheck.engine.space import Genes, Space
+from theorycheck.engine.tally import Tally
+from theorycheck.errors import TooMuchWork, Undecided, Undefined
+from theorycheck.instances.instance import Instance
+
+_WORK = 8 * SECOND  # for one instance
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A certified counterexample, with the genes and the aim that led to it."""
+
+    instance: Instance
+    genes: Genes
+    aim: Aim
+
+
+class Examiner:
+    """Keeps the first counterexample. False alarms may use only a share of the hunt's work."""
+
+    def __init__(
+        self, space: Space, tally: Tally, counts: Callable[[Instance], bool] = lambda x: True
+    ) -> None:
+        """Only a counterexample that `counts` is a finding."""
+        self.space, self.tally, self.counts = space, tally, counts
+        self.finding: Finding | None = None
+        self.spent = 0.0
+        self._waiting: deque[tuple[Genes, Aim]] = deque(maxlen=8)
+
+    def review(self, rng: Generator, generation: Generation, aim: Aim, so_far: float) -> None:
+        """Try one suspect: the worst, or any, in case the worst are all tricks of rounding."""
+        sure = bool(generation.sure.any())
+        if not (among := np.flatnonzero(generation.sure if sure else generation.suspect)).size:
+            return
+        worst = among[generation.score[among].argmax()]
+        genes = generation.genes[np.array([rng.choice(among) if self.spent else worst])]
+        if self.spent <= so_far * (0.2 if sure else 0.05):
+            self.examine(genes, aim, sure)
+        elif sure:
+            self._waiting.append((genes, aim))
+
+    def catch_up(self, work: float) -> None:
+        """Try the suspects that had to wait."""
+        limit = self.spent + work
+        while self._waiting and self.spent < limit and not self.finding:
+            self.examine(*self._waiting.pop(), sure=True)
+
+    def examine(self, genes: Genes, aim: Aim, sure: bool = False) -> None:
+        with metered() as meter:
+            try:
+                with metered(_WORK if sure else _WORK / 8):
+                    arrays = self.space.express(genes).arrays
+                    instance = refined(lambda: self.space.exact(arrays, 0))
+                    certificate = certify(self.space.claim, instance, hasty=True)
+            except Undefined:
+                certificate = Certificate(Status.UNUSABLE)
+            except (TooMuchWork, Undecided):
+                certificate = Certificate(Status.UNUSABLE, undecided=True)
+        self.spent += meter.spent
+        self.tally.confirmed += certificate.status is not Status.UNUSABLE
+        self.tally.unsettled += sure and certificate.undecided
+        if certificate.status is Status.FAILS and self.counts(instance):
+            self.finding = Finding(instance, genes, aim)
