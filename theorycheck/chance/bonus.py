@@ -34,7 +34,11 @@ def compiled(bonus: Term, evaluation: Evaluation) -> Program:
             for axis, n in zip("hsa", shape, strict=True)
             if axis in axes and axis not in term.type.axes
         ]
-        return emit("/", result, constant(np.prod(copies))) if op == "sum" and copies else result
+        return (
+            emit("/", result, constant(float(np.prod(copies))))
+            if op == "sum" and copies
+            else result
+        )
 
     def translate(term: Term) -> int:
         match term:

@@ -17,7 +17,7 @@ from theorycheck.words import read
 def regret_curves(
     draw: str,
     mdp: MDP,
-    times: Sequence[int],
+    times: Sequence[int] | Array,
     *,
     let: Iterable[str] = (),
     imports: Iterable[str] = (),

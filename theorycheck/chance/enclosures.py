@@ -231,8 +231,8 @@ class Enclosures:
             high = self._with(dict.fromkeys(term.free, (ones, ones * law.length)))(term)[1]
             return np.array(0.0), np.maximum(high, law.m.H)
         slip = law.regret_error if field.name == "regret" else 0.0
-        low, high = law.limits(field.name)
-        return np.array(low - slip), np.array(high + slip)
+        least, most = law.limits(field.name)
+        return np.array(least - slip), np.array(most + slip)
 
     def _fold(self, fold: Fold) -> Interval:
         start, stop = self(fold.start), self(fold.stop)

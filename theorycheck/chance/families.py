@@ -44,7 +44,7 @@ def bandit(rng: Generator, S: int, A: int, length: float) -> tuple[Array, Array]
     """The states pass whatever is played, and one action pays more."""
     moves = np.full((S, S), 1 / S) if rng.random() < 0.4 else np.roll(np.eye(S), 1, 1)
     base, gap = (0, 1) if rng.random() < 0.5 else (rng.choice([0, 0.1, 0.5]), _gap(rng, length))
-    r = base + gap * (np.arange(A) == rng.choice([A - 1, rng.integers(A)]))
+    r = base + gap * (np.arange(A) == rng.choice([A - 1, int(rng.integers(A))]))
     return np.repeat(moves[:, None], A, 1), np.tile(r, (S, 1))
 
 

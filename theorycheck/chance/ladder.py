@@ -13,7 +13,7 @@ from itertools import count, islice
 
 import numpy as np
 
-from theorycheck.arithmetic.work import metered, spend
+from theorycheck.arithmetic.work import SECOND, metered, spend
 from theorycheck.chance import exact
 from theorycheck.chance.candidates import Candidates, Point
 from theorycheck.chance.experiment import Experiment, Question, Series
@@ -24,7 +24,8 @@ from theorycheck.instances.instance import sizes_of
 
 _KEPT = 6  # instances on each rung
 _PILOT = 1.5e6  # the work of an instance's first runs, if that pays for two
-_SWEEPS = 5
+_SWEEPS = 6  # of the ladder, in the opening
+_OPENING = 4 * SECOND  # a longer search begins as a short one does, since that often suffices
 
 
 @dataclass(eq=False)
@@ -63,10 +64,15 @@ class Ladder:
         self._seen: set[int] = set()
         self._numbers, self._searched, self._pursued = count(), 0.0, 0.0
 
+    @property
+    def _horizon(self) -> float:
+        """The work that costs are compared with."""
+        return min(self.work, max(_OPENING, 2 * self._searched))
+
     def suspects(self, over: Callable[[], bool]) -> Iterator[tuple[Pilot, int]]:
         """Instances that are worth a trial, each with about the runs that it needs."""
         for sweep in count(1):
-            quota = sweep * self.work / (_SWEEPS * len(self.rungs))
+            quota = sweep**1.2 * min(self.work, _OPENING) / (_SWEEPS * len(self.rungs))
             for k, rung in enumerate(self.rungs):
                 while rung.spent < quota:
                     if over():
@@ -84,9 +90,11 @@ class Ladder:
         while self._suspects and self._pursued <= 0.7 * self._searched:
             pilot = self._suspects.pop()
             with metered() as meter:
-                if runs := self.pursue(pilot, self._searched + self.work / 5):
-                    yield pilot, runs
+                runs = self.pursue(pilot, self._searched + self._horizon / 5)
             self._pursued += meter.spent
+            if runs:
+                yield pilot, runs
+                self._pursued += 2e7 + 2 * runs * pilot.series.cost
 
     def pursue(self, pilot: Pilot, work: float) -> int | None:
         """Make more runs until they would nearly reject the claim, and say how many would."""
@@ -94,7 +102,7 @@ class Ladder:
         if pilot.enumerated:
             return 1
         while True:
-            most = max(work / series.cost, 8 * (series.cost > self.work / 50))
+            most = max(work / series.cost, 8 * (series.cost > self._horizon / 50))
             runs = pilot.experiment.runs_to_reject(series.samples, level, most)
             if runs is None or 2 * series.runs >= runs:
                 return runs
@@ -144,7 +152,7 @@ class Ladder:
 
     def _admit(self, point: Point) -> Pilot | None:
         experiment = Experiment(self.question, self.candidates.batch(point))
-        if experiment.cost > self.work * (0.08 if self.tally.usable else 2):
+        if experiment.cost > (0.08 * self._horizon if self.tally.usable else 2 * self.work):
             self.tally.abandoned += not self.tally.usable
             return None
         self._seen.add(point.key)
@@ -163,7 +171,7 @@ class Ladder:
     def pilot(self, point: Point, experiment: Experiment) -> Pilot:
         pilot = Pilot(point, Series(experiment, (self.trials.seed, SEARCH, next(self._numbers))))
         cost = experiment.cost + 300_000 * any(self.question.keep.values())
-        pilot.extend(int(np.clip(_PILOT / cost, 1 if cost > self.work / 50 else 2, 400)))
+        pilot.extend(int(np.clip(_PILOT / cost, 1 if cost > self._horizon / 50 else 2, 400)))
         if (margin := exact.enumerated_margin(experiment)) is not None:
             pilot.score += margin - pilot.lead if pilot.lead > -np.inf else 0
             pilot.enumerated, pilot.lead = True, margin + 1e-12 * self.question.is_strict

@@ -197,10 +197,9 @@ class Ucrl2(Learning):
     ) -> None:
         super().__init__(draw, reading, keep, learners)
         self.require_bernoulli()
-        scales = (
-            self.scalar("scale") * self.scalar(f"{x}_scale") for x in ("reward", "transition")
-        )
-        self.tuning = Tuning(self.scalar("delta", 1e-290, 1), *scales, self.scalar("growth"))
+        for_r, for_P = self.scalar("reward_scale"), self.scalar("transition_scale")
+        delta, scale = self.scalar("delta", 1e-290, 1), self.scalar("scale")
+        self.tuning = Tuning(delta, scale * for_r, scale * for_P, self.scalar("growth"))
 
     @property
     def pace(self) -> float:
@@ -228,7 +227,7 @@ class Ucrl2(Learning):
             scale = max(self.tuning.reward_scale, self.tuning.transition_scale)
             logarithm = np.log(2 * self.m.r.size * self.length / self.tuning.delta)
             return 0.0, max(2, scale * np.sqrt(14 * self.m.S * logarithm))
-        return (0.0, 1.0) if name in ("gain", "model") else super().limits(name)
+        return (0.0, 1.0) if name == "gain" else super().limits(name)
 
 
 class Oreps(Learning):

@@ -1,5 +1,6 @@
 """Checking a saved answer to a random claim again."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,14 +27,12 @@ class Replay:
 
 
 def _recorded(saved: Any) -> tuple[list[int], int, float]:
-    match saved:
-        case {"seed": [*seed], "runs": int(runs), "level": float(level)} if (
-            runs > 0 and 0 < len(seed) <= 8 and all(type(x) is int and x >= 0 for x in seed)
-        ):
-            if not 0 < level <= LEVEL:
-                raise InputError(f"The answer's error level is {level}, and the limit is {LEVEL}.")
+    with suppress(KeyError, TypeError, ValueError):
+        seed, runs, level = list(saved["seed"]), saved["runs"], float(saved["level"])
+        whole = all(type(x) is int and x >= 0 for x in (*seed, runs))
+        if whole and runs and 0 < len(seed) <= 8 and 0 < level <= LEVEL:
             return seed, runs, level
-    fix = "It holds a `seed` (a list of whole numbers), a number of `runs` and a `level`."
+    fix = f"It holds a `seed` (a list of whole numbers), `runs`, and a `level` of at most {LEVEL}."
     raise InputError("The answer's `statistics` cannot be read.", fix)
 
 

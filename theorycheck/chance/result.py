@@ -20,7 +20,7 @@ _SHOWN = 12  # entries of one mean
 
 
 def _plain(x: Array) -> Any:
-    return np.where(np.isfinite(x[0]), x[0], None).tolist()  # type: ignore[call-overload]
+    return np.where(np.isfinite(x[0]), x[0], np.array(None)).tolist()
 
 
 def statistics(evidence: Evidence) -> dict[str, Any]:
@@ -45,7 +45,7 @@ def statistics(evidence: Evidence) -> dict[str, Any]:
     }
 
 
-def _digits(x: float | None, otherwise: str) -> str:
+def _digits(x: Any, otherwise: str) -> str:
     if x is None:
         return otherwise
     return (

@@ -35,8 +35,8 @@ class Evidence:
     def has_power(self) -> bool:
         """Whether the same test would have rejected the most damning runs."""
         experiment = self.experiment
-        if self.samples is None:
-            return experiment.lead(experiment.extreme) > 0
+        if self.samples is None or experiment.unbounded:
+            return False
         usable = min(int(x.defined.sum()) for x in self.samples.values())
         return usable > 0 and any(
             experiment.rejects(

@@ -113,7 +113,7 @@ class _Inquiry:
         if not (instance := self.candidates.exact(pilot.point)):
             return None
         if not pilot.enumerated:
-            return self.trials.test(instance, int(1.5 * runs) + 1, 8 * runs + 8)
+            return self.trials.test(instance, int(1.5 * runs) + 1, 6 * runs + 8)
         return trial.enumerated(self.question, instance, self.work)
 
     def shrunk(self, pilot: Pilot, runs: int, found: Evidence) -> Evidence:

@@ -13,7 +13,8 @@ from numpy.random import Generator
 from theorycheck.arithmetic import Array
 from theorycheck.errors import Undefined
 from theorycheck.learners.runs import choose
-from theorycheck.mdp import MDP, graphs
+from theorycheck.mdp import MDP
+from theorycheck.mdp.oreps import end_components
 
 IMBALANCE = 1e-11  # the net flow into a state that still counts as none
 NEWTON_STEPS = 300
@@ -22,12 +23,7 @@ UNSETTLED = "the projection on to stationary distributions did not settle"
 
 def lasting_pairs(m: MDP) -> Array:
     """The pairs that some stationary distribution visits: those that cannot leave for good."""
-    kept = np.ones(m.r.shape, bool)
-    while True:
-        returns = graphs.reachable(((m.P > 0) & kept[..., None]).any(1)).T
-        if np.array_equal(kept, fewer := kept & ((m.P == 0) | returns[:, None]).all(-1)):
-            return np.flatnonzero(kept)
-        kept = fewer
+    return np.flatnonzero(end_components(m.P, np.ones(m.r.shape, bool))[0])
 
 
 def flows(m: MDP, pairs: Array) -> Array:

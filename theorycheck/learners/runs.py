@@ -25,7 +25,7 @@ class Run(Protocol):
 
 def thresholds(p: Array) -> Array:
     """Running sums of each row, such that rounding can never select an outcome of probability 0."""
-    later = np.cumsum(p[..., ::-1] > 0, -1)[..., ::-1] - (p > 0)
+    later: Array = np.cumsum(p[..., ::-1] > 0, -1)[..., ::-1] - (p > 0)
     return np.ascontiguousarray(np.where(later > 0, p.cumsum(-1), np.inf))
 
 

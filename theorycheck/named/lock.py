@@ -24,5 +24,6 @@ def build(*, H: int = 5, A: int = 3, consolation: Fraction = Fraction(1, 10)) ->
     right = np.zeros((H, 2, A), int)
     right[steps, 0, (steps + 1) % A] = 1
     r = np.zeros((H, 2, A), object)
-    r[-1] = np.where(right[-1], 1, consolation)
+    r[-1] = consolation
+    r[-1, 0, H % A] = 1
     return MDP(ar.exact(np.stack([right, 1 - right], -1)), r, mu=[1, 0], episodic=True)
