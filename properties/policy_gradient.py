@@ -137,7 +137,8 @@ def pg_convergence_coverage(theta: Table) -> Claim:
     source="The slide states convergence, after Agarwal, Kakade, Lee and Mahajan and after Mei, "
     "Xiao, Szepesvari and Schuurmans. No instance can refute a limit, so this is a rate.",
     uses=["policy-gradient", "performance-difference", "occupancy"],
-    loose="Its step is so short that the bound stays far above the loss for every t in reach.",
+    loose="The step is so short that, for every t in reach, the bound survives being halved or "
+    "losing a power of 1 - gamma.",
 )
 def pg_convergence(theta: Table, x: Table, t: Count) -> Claim:
     """Gradient ascent converges at rate 1/t, if every state may be the start.

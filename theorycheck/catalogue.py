@@ -115,7 +115,7 @@ def find(name: str, among: Mapping[str, Theorem] | None = None) -> Theorem:
         return entry
     test = f"{sys.modules[entry.function.__module__].__file__}::{entry.function.__name__}"
     raise InputError(
-        f"`{entry.id}` is a plain Hypothesis test, and no claim of the language.",
+        f"`{entry.id}` is a plain test, and no claim of the language.",
         f"Run it with `{shlex.join(['pytest', test])}`.",
     )
 

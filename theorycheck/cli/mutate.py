@@ -90,7 +90,7 @@ class _Report:
                 narrowed = replace(statement, claim=line.claim)
                 fell[step] = self._check_all(theorem, step, narrowed, budget)
         if theorem and theorem.loose:
-            self.paragraphs.append(f"The steps were mutated too. {theorem.loose}")
+            self.paragraphs.append(f"The bound is recorded as loose. {theorem.loose}")
         if not all(fell[step] for step in (duties(theorem) if theorem else [0])):
             self.paragraphs.append("inconclusive: no mutant fell, so the check may have no teeth.")
             self.status = 3

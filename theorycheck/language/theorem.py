@@ -78,7 +78,7 @@ class Entry(ABC):
     uses: Sequence[str] = ()  # the ids of the theorems that its proof rests on
     erratum: Erratum | None = None
     tight: bool = False  # whether its bound is attained, or approached to within 1%
-    loose: str = ""  # why sharpening its bound refutes nothing, so that its steps are mutated
+    loose: str = ""  # why its bound is too slack to show teeth, so that its steps must
     effort: float = 1.0  # multiplies the work of its search under pytest
 
     def __post_init__(self) -> None:
@@ -117,7 +117,7 @@ class Entry(ABC):
 
 @dataclass(frozen=True, eq=False)
 class Plain(Entry):
-    """A result that the language cannot state, checked by a `@given` test of its own."""
+    """A result that the language cannot state, checked by a test of its own."""
 
     test: Callable[..., Any]
 

@@ -9,16 +9,17 @@ from pathlib import Path
 from textwrap import dedent
 
 from theorycheck import catalogue
+from theorycheck.chance.replay import replay
 from theorycheck.engine import account
 from theorycheck.engine.certify import Status, certify
-from theorycheck.engine.search import search
 from theorycheck.engine.workers import Budget
 from theorycheck.errors import InputError
 from theorycheck.formats import answer
+from theorycheck.formats.files import read_json
+from theorycheck.judging import judge
 from theorycheck.language.theorem import Entry, Theorem
 from theorycheck.pages import markdown
 from theorycheck.pages.markdown import fenced, link, paragraphs, prose
-from theorycheck.words import read
 
 FOLDER = "errata"  # of the answer files, beside the page
 
@@ -28,8 +29,9 @@ not survive a literal reading. A statement is **wrong** if it is false as printe
 if the idea is right and only the letter fails. Each has a short repair.
 
 Where a slide says that something exists, the claim that is refuted is a consequence of it. Each
-counterexample is the smallest that the search and its shrinking reached, and is certified exactly.
-The decks were read as text extracted from the slides."""
+counterexample is the smallest that the search and its shrinking reached. It is certified exactly,
+or for a claim about random runs, at an error level of 1e-6. The decks were read as text extracted
+from the slides, so a slide with no title there is named by its opening words."""
 
 
 def errata() -> list[Entry]:
@@ -38,30 +40,29 @@ def errata() -> list[Entry]:
     return sorted(found, key=lambda x: bool(x.erratum and x.erratum.informal))
 
 
-def _has_counterexample(entry: Entry) -> bool:
-    return isinstance(entry, Theorem) and entry.expect == "refuted" and not entry.statement.draw
-
-
 def _saved(theorem: Theorem, docs: Path) -> str | None:
     """The saved counterexample as text, if it still refutes the theorem as it now stands."""
     try:
-        saved, instance = answer.load(docs / FOLDER / f"{theorem.id}.json")
+        data = read_json(docs / FOLDER / f"{theorem.id}.json")
+        claim, instance = answer.parse(data)
     except InputError:
         return None
-    if saved.statement != theorem.statement:
+    if claim.statement != theorem.statement:
         return None
-    certificate = certify(saved, instance)
-    if certificate.status is not Status.FAILS:
-        return None
-    return dedent(account.witness(saved, instance, certificate.entry))
+    if claim.draws:
+        entry, fails = None, replay(claim, instance, data.get("statistics"), None).verified
+    else:
+        certificate = certify(claim, instance)
+        entry, fails = certificate.entry, certificate.status is Status.FAILS
+    return dedent(account.witness(claim, instance, entry)) if fails else None
 
 
 def find_counterexamples(docs: Path) -> Iterator[Path]:
     """Search for those that are missing or out of date, and give the files that were written."""
     (docs / FOLDER).mkdir(exist_ok=True)
     for entry in errata():
-        if isinstance(entry, Theorem) and _has_counterexample(entry) and not _saved(entry, docs):
-            result = search(read(entry.statement), Budget(effort=20))
+        if isinstance(entry, Theorem) and entry.expect == "refuted" and not _saved(entry, docs):
+            result = judge(entry.statement, Budget(effort=10))
             if not result.counterexample:
                 raise InputError(f"`{entry.id}` is recorded as false, but is {result.verdict}.")
             result.save(path := docs / FOLDER / f"{entry.id}.json")
@@ -71,14 +72,14 @@ def find_counterexamples(docs: Path) -> Iterator[Path]:
 def _evidence(entry: Entry, docs: Path) -> list[str]:
     if not isinstance(entry, Theorem) or entry.expect != "refuted":
         return [f"Nothing literal can be refuted. See {link(entry.id, 'catalogue.md')}."]
-    found = ["**As checked.** " + (lines := markdown.statement(entry))[0], *lines[1:]]
-    if not _has_counterexample(entry):
-        return [*found, f"It is about random runs: `theorycheck check {entry.id}` shows it fail."]
     if (shown := _saved(entry, docs)) is None:
         problem = f"{docs / FOLDER} has no current counterexample to `{entry.id}`."
         raise InputError(problem, f"Run `python -m theorycheck.pages {docs}`.")
+    first, *rest = markdown.statement(entry)
+    how = "Replay its random runs" if entry.statement.draw else "Check it exactly"
     command = f"`theorycheck verify docs/{FOLDER}/{entry.id}.json`"
-    return [*found, f"**Counterexample.** Check it with {command}.", fenced(shown, "text")]
+    found = f"**Counterexample.** {how} with {command}."
+    return [f"**As checked.** {first}", *rest, found, fenced(shown, "text")]
 
 
 def page(docs: Path) -> str:

@@ -35,11 +35,11 @@ term. `make test` holds each result to the duty of its mark.
 | --- | --- |
 | none | some mutant is refuted |
 | tight | the claim is refuted once 1% is shaved off its larger side |
-| loose | the bound is too slack to show anything, so each step has a refuted mutant |
+| loose | the bound is too slack for that, so (if not random) each step has a refuted mutant |
 | false | the search refutes the claim itself, with no stored counterexample |
 | plain, random | a fault that is planted in the code makes the check fail |
 
-A plain result is an ordinary `@given` test, since the language cannot state it. The false results
+A plain result is an ordinary test, since the language cannot state it. The false results
 that a slide prints as true are on the [errata](errata.md) page."""
 
 
@@ -63,7 +63,8 @@ def section(entry: Entry) -> list[str]:
     else:
         found += paragraphs(entry.idea)
     if entry.loose:
-        found.append(f"{prose(entry.loose)} So its steps carry the duty of having a mutant fall.")
+        duty = " So its steps carry the duty of having a mutant fall."
+        found.append(f"Loose: {prose(entry.loose)}" + duty * ("random" not in marks(entry)))
     notes = markdown.source(entry)
     if entry.uses:
         notes.append(f"Uses {', '.join(map(link, entry.uses))}.")

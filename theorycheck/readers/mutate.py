@@ -22,6 +22,7 @@ from theorycheck.language.kinds import KINDS, SCALAR, Domain
 from theorycheck.language.tree import (
     Apply,
     Arithmetic,
+    Bound,
     Chance,
     Compare,
     Fold,
@@ -243,7 +244,8 @@ def _of_numbers(term: Term, place: _Place) -> Iterator[_Edit]:
     match term:
         case Compare(op=op) if op != "==" and place.slack > 0:
             side = "right" if "<" in op else "left"
-            if constant(larger := written(getattr(term, side))) != 0:
+            larger = written(getattr(term, side))
+            if 0 not in (constant(term.left), constant(term.right)):  # or scaling changes nothing
                 for change, share in ((Change.SHAVE, "0.99"), (Change.HALVE, "0.5")):
                     less = _operation("*", _number(Fraction(share)), larger)
                     yield change, larger, less, _with(term, side, None, less)
@@ -282,7 +284,7 @@ def _of_factors(term: Arithmetic, place: _Place) -> Iterator[_Edit]:
 
 
 def _off_by_one(count: Term) -> Iterator[_Edit]:
-    for by in (1, -1):
+    for by in (1,) if isinstance(count, Bound) else (1, -1):  # a loop starts at 0
         if (constant(other := _plus(count, by)) or 0) >= 0:
             yield Change.COUNT, count, other, other
 

@@ -1,0 +1,174 @@
+"""Solvers and learners for the audit to judge: sound ones, and ones with a known fault each."""
+
+import os
+import sys
+
+import numpy as np
+
+from theorycheck.mdp import MDP, discounted
+
+
+def ours(P, r, gamma):
+    m = MDP(P, r, gamma)
+    pi = discounted.policy_iteration(m)
+    return discounted.value(m, pi), pi.argmax(-1)
+
+
+def last_tie_and_messy(P, r, gamma):
+    """Right, but it breaks ties the other way, prints, and spoils its arguments."""
+    V, _ = ours(P, r, gamma)
+    policy = r.shape[1] - 1 - (r + gamma * P @ V)[:, ::-1].argmax(1)
+    print("converged")
+    os.write(1, b"from C\n")
+    P[:], r[:] = 0, 0
+    return V.tolist(), tuple(policy)
+
+
+def sweeps_1000(P, r, gamma):
+    V = np.zeros(len(r))
+    for _ in range(1000):
+        Q = r + gamma * P @ V
+        V = Q.max(1)
+    return V, Q.argmax(1)
+
+
+def myopic_policy(P, r, gamma):
+    return ours(P, r, gamma)[0], r.argmax(1)
+
+
+def never_negative(P, r, gamma):
+    V, policy = ours(P, r, gamma)
+    return np.maximum(V, 0), policy
+
+
+def nan_on_three_states(P, r, gamma):
+    V, policy = ours(P, r, gamma)
+    return V * (np.nan if len(r) >= 3 else 1), policy
+
+
+def exits(P, r, gamma):
+    return sys.exit(0) if r.shape[1] > 2 else ours(P, r, gamma)
+
+
+def dies(P, r, gamma):
+    return os._exit(7) if r.shape == (1, 1) and gamma == 0.5 else ours(P, r, gamma)
+
+
+def switches_for_ever(P, r, gamma):
+    """Policy iteration that waits for an unchanged policy, which rounding can deny it."""
+    states, policy = np.arange(len(r)), np.zeros(len(r), int)
+    while True:
+        V = np.linalg.solve(np.eye(len(r)) - gamma * P[states, policy], r[states, policy])
+        better = (r + gamma * P @ V).argmax(1)
+        if (better == policy).all():
+            return V, policy
+        policy = better
+
+
+def value_only(P, r, gamma):
+    return ours(P, r, gamma)[0]
+
+
+def one_based(P, r, gamma):
+    V, policy = ours(P, r, gamma)
+    return V, policy + 1
+
+
+class UCBVI:
+    scale = 1.0
+
+    def __init__(self, S, A, H, N, r):
+        self.r, self.H, self.moves = r, H, np.zeros((H, S, A, S))
+        self.log = np.log(S * A * H * N / 0.01)
+
+    def cap(self):
+        return self.H
+
+    def policy(self):
+        n, v, policy = self.moves.sum(-1), np.zeros(self.r.shape[1]), []
+        counts = np.maximum(n, 1)
+        bonus = np.where(n > 0, self.scale * self.H * np.sqrt(self.log / counts), self.H)
+        for h in reversed(range(self.H)):
+            Q = np.minimum(self.r[h] + bonus[h] + self.moves[h] @ v / counts[h], self.cap())
+            v = Q.max(1)
+            policy.insert(0, Q.argmax(1))
+        return policy
+
+    def observe(self, h, s, a, reward, s_next):
+        self.moves[h, s, a, s_next] += 1
+
+
+class CappedByRange(UCBVI):
+    def cap(self):
+        return self.H * np.ptp(self.r)
+
+
+class NoBonus(UCBVI):
+    scale = 0.0
+
+
+class Uniform:
+    def __init__(self, S, A, H):
+        self.pi = np.full((H, S, A), 1 / A)
+
+    def policy(self):
+        return self.pi
+
+    def observe(self, h, s, a, reward, s_next):
+        pass
+
+
+class Raises(UCBVI):
+    def observe(self, h, s, a, reward, s_next):
+        if h == 1:
+            raise KeyError("step")
+        super().observe(h, s, a, reward, s_next)
+
+
+class NoPolicy(UCBVI):
+    def policy(self):
+        return np.full(self.r.shape, np.nan)
+
+
+class Spins(UCBVI):
+    def policy(self):
+        while True:
+            pass
+
+
+class AsksTooMuch(UCBVI):
+    def __init__(self, env):
+        self.env = env
+
+
+class FirstAction:
+    """An average-reward learner that never explores."""
+
+    def __init__(self, S):
+        self.pi = np.zeros(S)
+
+    def policy(self):
+        return self.pi
+
+    def observe(self, s, a, reward, s_next):
+        pass
+
+
+class Optimist:
+    """An average-reward learner: optimistic rewards, and a long horizon in place of the limit."""
+
+    def __init__(self, S, A, T):
+        self.moves, self.paid, self.log = np.zeros((S, A, S)), np.zeros((S, A)), np.log(T)
+        self.t, self.pi = 0, np.zeros(S)
+
+    def policy(self):
+        if self.t % 50 == 0:
+            n = np.maximum(self.moves.sum(-1), 1)
+            P = np.where(self.moves.any(-1)[..., None], self.moves / n[..., None], 1 / len(n))
+            self.pi = ours(P, self.paid / n + np.sqrt(self.log / n), 0.99)[1]
+        return self.pi
+
+    def observe(self, s, a, reward, s_next):
+        self.t += 1
+        self.moves[s, a, s_next] += 1
+        self.paid[s, a] += reward

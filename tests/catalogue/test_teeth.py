@@ -1,0 +1,24 @@
+"""Each true theorem's check could have failed: some mutant of it is refuted."""
+
+import pytest
+
+from theorycheck import catalogue
+from theorycheck.engine.result import Verdict
+from theorycheck.engine.workers import Budget
+from theorycheck.mutation import duties, first_to_fall
+from theorycheck.readers.mutate import Change
+
+DUTIES = [
+    pytest.param(statement, x.tight and not step, id=x.id + f"-step{step}" * bool(step))
+    for x in catalogue.theorems().values()
+    if x.expect == "holds" and not x.statement.draw  # a random one has planted faults instead
+    for step, statement in duties(x).items()
+]
+
+
+@pytest.mark.parametrize(("statement", "tight"), DUTIES)
+def test_a_mutant_falls(statement, tight):
+    trial = first_to_fall(statement, Budget(), tight)
+    assert trial, "a 1% shave survives, so it is not tight" if tight else "every mutant survives"
+    assert trial.result.verdict is Verdict.REFUTED
+    assert trial.mutant.change is Change.SHAVE or not tight

@@ -1,0 +1,152 @@
+"""MDPs in `.npz` files, JSON objects and mappings."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from theorycheck import MDP, InputError, evaluate, load
+
+P = np.array([[[0.5, 0.5, 0], [0, 0, 1]], [[0.1, 0.9, 0], [1, 0, 0]], [[0, 0, 1], [0, 0.2, 0.8]]])
+r = np.array([[1.0, 2], [3, 4], [5, 6]])
+SQUARE = P[:2, :, :2] + P[:2, :, 2:] / 2
+
+
+def loaded(layout=None, **arrays):
+    np.savez("m.npz", **arrays)
+    return load("m.npz", layout=layout).to_floats()
+
+
+def changed(x, place, entry):
+    x = x.copy()
+    x[place] = entry
+    return x
+
+
+@pytest.mark.parametrize("by_action", [False, True])
+@pytest.mark.parametrize("rewards", ["state", "pair", "transposed", "transition"])
+def test_shapes_that_fit_one_order(by_action, rewards):
+    R = np.arange(18.0).reshape(P.shape)
+    order = (1, 0, 2) if by_action else (0, 1, 2)
+    given, meant = {
+        "state": (r[:, 0], r[:, [0, 0]]),
+        "pair": (r, r),
+        "transposed": (r.T, r),
+        "transition": (R.transpose(order), (P * R).sum(-1)),
+    }[rewards]
+    m = loaded(P=P.transpose(order), R=given)
+    assert np.array_equal(m.P, P)
+    assert np.allclose(m.r, meant)
+
+
+def test_shapes_that_fit_both_orders_are_never_guessed():
+    with pytest.raises(InputError, match="--layout"):
+        loaded(P=SQUARE, r=r[:2])
+    assert np.array_equal(loaded("SAS", P=SQUARE, r=r[:2]).P, SQUARE)
+    m = loaded("A,S,S", P=SQUARE, r=r[:2])
+    assert np.array_equal(m.P, SQUARE.swapaxes(0, 1))
+    assert np.array_equal(m.r, r[:2])
+    assert np.array_equal(loaded("ASS,AS", P=SQUARE, r=r[:2]).r, r[:2].T)
+
+
+def test_floats_are_the_decimals_that_they_print_as():
+    m = load({"P": P.astype(np.float32), "r": r / 10, "gamma": np.float32(0.9)})
+    assert (str(m.P[1, 0, 0]), str(m.r[1, 0]), str(m.gamma), m.remarks) == (
+        "1/10",
+        "3/10",
+        "9/10",
+        (),
+    )
+
+
+def test_float32_rows_are_renormalised_aloud():
+    rows = np.random.default_rng(0).dirichlet(np.ones(40), (40, 2)).astype(np.float32)
+    m = load({"P": rows, "r": np.zeros(40)})
+    assert (m.P.sum(-1) == 1).all()
+    assert "renormalised" in m.remarks[0]
+
+
+def test_minus_infinity_marks_an_unavailable_action():
+    m = load({"P": [[[1], [1]]], "r": [[-np.inf, -3]]})
+    assert evaluate("Vstar", m, gamma=0.5).to_json()["value"] == [-6]
+
+
+REFUSED = [
+    ({"P": changed(P, (1, 0, 0), 0.2), "r": r}, "state 1, action 0 sum to 1.1"),
+    ({"P": changed(P, (2, 1), [-0.5, 1.5, 0]), "r": r}, "state 2, action 1 has a negative"),
+    ({"P": changed(P, (0, 1, 0), np.nan), "r": r}, "`P` at state 0, action 1 holds NaN"),
+    ({"P": P, "r": changed(r, (2, 0), np.nan)}, "`r` at state 2, action 0 holds NaN"),
+    ({"P": P, "r": changed(r, (2, 0), np.inf)}, "`r` at state 2, action 0 holds 'inf'"),
+    ({"P": changed(P, 1, 0), "r": r}, "Every row of P is 0 in state 1"),
+    ({"T": P, "r": r}, "no array `P`.\nIt has `T`, `r`"),
+    ({"P": P}, "one array of rewards"),
+    ({"P": P, "r": r, "R": r}, "one array of rewards"),
+    ({"P": P[0], "r": r}, r"wrong shape, \(2, 3\)"),
+    ({"P": P[:, :, :1], "r": r}, "cannot be"),
+    ({"P": P, "r": r[:2]}, r"wrong shape, \(2, 2\), for 3 states"),
+    ({"P": P + 0j, "r": r}, "complex"),
+    ({"P": P, "r": r, "mu": [1, 1, 0]}, "`mu` sum to 2"),
+    ({"P": P, "r": r, "mu": [1, 0]}, "`mu` has the wrong shape"),
+    ({"P": P, "r": r, "gamma": 1.0}, r"gamma is 1, which is not in \[0, 1\)"),
+    ({"P": P, "r": r, "layout": "ASS"}, r"cannot be \(A, S, S\)"),
+]
+
+
+@pytest.mark.parametrize(("arrays", "cause"), REFUSED, ids=[x[1] for x in REFUSED])
+def test_refused_with_its_cause(arrays, cause):
+    with pytest.raises(InputError, match=cause):
+        loaded(**arrays)
+
+
+class Trap:
+    def __reduce__(self):
+        return Path.touch, (Path("unpickled").absolute(),)
+
+
+def test_nothing_is_unpickled():
+    with pytest.raises(InputError, match="unpickled"):
+        loaded(P=np.array([Trap()]), r=r)
+    assert loaded(P=P, r=r, extra=np.array([Trap()])).S == 3
+    assert not Path("unpickled").exists()
+
+
+def test_damaged_and_missing_files():
+    np.savez("m.npz", P=P, r=r)
+    Path("m.npz").write_bytes(Path("m.npz").read_bytes()[:300])
+    with pytest.raises(InputError, match="not a sound"):
+        load("m.npz")
+    with pytest.raises(InputError, match="No such file"):
+        load("other.npz")
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        ({"P": [[[1, 0]], [[1]]], "r": [[0], [0]]}, "rows differ in length"),
+        ({"P": [[[None]]], "r": [[0]]}, "state 0, action 0 holds 'None'"),
+        ({"P": {"transitions": [[0, 0, 1, "1"]]}, "r": [[0]]}, "outside the MDP"),
+        ({"format": 1, "claim": {"claim": "r <= 1"}}, "holds no MDP"),
+        (3, "holds no MDP"),
+    ],
+)
+def test_bad_json(data, cause):
+    Path("m.json").write_text(json.dumps(data))
+    with pytest.raises(InputError, match=cause):
+        load("m.json")
+
+
+def test_a_python_mdp_is_checked_too():
+    assert load(MDP(P, r, 0.9)).setting == "discounted"
+    with pytest.raises(InputError, match="sum to 2"):
+        load(MDP(2 * P, r, 0.9))
+
+
+def test_steps_that_differ_are_unrolled_for_another_setting():
+    source = {"P": np.stack([P, P[:, ::-1]]), "r": np.stack([r, -r]), "mu": [1, 0, 0]}
+    V = evaluate("Vstar", source).to_json()["value"]
+    assert V[0] == [-1, 3, 1.4]
+    unrolled = evaluate("Vstar", source, gamma="0.999999999999").to_json()["value"]
+    assert unrolled == pytest.approx([*V[0], *V[1], 0], abs=1e-9)
+    with pytest.raises(InputError, match="cannot be changed"):
+        load(source, horizon=5)

@@ -1,0 +1,83 @@
+"""MDPs that are kept sparse give what their dense twins give."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from flint import fmpq
+
+from theorycheck import MDP, InputError, check, evaluate, load
+from theorycheck import arithmetic as ar
+from theorycheck.formats import instances
+from theorycheck.mdp import discounted, policies
+
+
+def scattered(seed, S=70):
+    """Rows with up to 1, 2 or 3 next states, so that some reduce fully and some leave a core."""
+    rng, P = np.random.default_rng(seed), np.zeros((S, 2, S), int)
+    for tenths in [[10], [7, 3], [5, 3, 2]][seed % 3]:
+        P[np.arange(S)[:, None], [0, 1], rng.integers(S, size=(S, 2))] += tenths
+    return load({"P": P / 10, "r": rng.integers(-3, 4, (S, 2))}, gamma=0.95), rng
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_sparse_and_dense_agree_exactly(seed):
+    m, rng = scattered(seed)
+    dense = MDP(m.P, m.r, m.gamma)
+    assert m.sparse and not dense.sparse
+    pi = policies.normalize(ar.exact(rng.integers(2, size=(m.S, 2)) + np.array([1, 0])))
+    for function in (discounted.value, discounted.occupancy, discounted.action_value):
+        assert np.array_equal(function(m, pi), function(dense, pi))
+    V = discounted.optimal_value(m)
+    assert np.array_equal(V, discounted.lookahead(dense, V).max(-1))
+
+
+def test_sparse_floats_are_batched():
+    m, rng = scattered(2)
+    floats, pi = m.to_floats(), rng.dirichlet([1, 1], (3, m.S))
+    dense = MDP(floats.P, floats.r, floats.gamma)
+    for function in (discounted.value, discounted.occupancy, discounted.action_value):
+        assert np.allclose(function(floats, pi), function(dense, pi), rtol=1e-12)
+
+
+def test_the_float_head_start_cannot_mislead_exact_planning():
+    m, _ = scattered(1)
+    hidden = m.replace(r=0 * m.r + ar.exact([1, 1 + fmpq(1, 10**30)]))
+    assert (discounted.policy_iteration(hidden)[:, 1] == 1).all()
+    overflowing = m.replace(r=m.r * 10**400)
+    assert np.array_equal(
+        discounted.optimal_value(overflowing), discounted.optimal_value(m) * 10**400
+    )
+
+
+def test_enclosures_work_on_a_sparse_mdp():
+    m, _ = scattered(0)
+    assert check("J(softmax(r)) < J(pistar)", mdp=m).verdict == "proved"
+
+
+def test_eval_says_when_it_uses_floats():
+    rough, exact = (evaluate("Vstar", "forest:S=1100", gamma=0.9, exact=x) for x in (False, True))
+    assert "floating point" in str(rough.to_json()["notes"])
+    assert "notes" not in exact.to_json()
+    assert rough.to_json()["value"] == pytest.approx(exact.to_json()["value"], rel=1e-12)
+
+
+@pytest.mark.parametrize("options", [("--gamma", "0.9"), ("--horizon", "2")])
+def test_a_large_answer_lists_its_transitions(run, monkeypatch, options):
+    monkeypatch.setattr(instances, "MAX_WRITTEN_OUT", 100)
+    assert run("check", "Vstar <= 1", "--mdp", "forest:S=70", *options, "--save", "a.json")[0] == 1
+    saved = json.loads(Path("a.json").read_text())
+    assert saved["counterexample"]["mdp"]["P"]["transitions"][0][-4:] == [0, 0, 0, "1/10"]
+    assert run("verify", "a.json")[0] == 0
+    assert np.array_equal(load("a.json").P.reshape(-1, 70, 2, 70)[0], load("forest:S=70").P)
+    del saved["counterexample"]["mdp"]["P"]["transitions"][2]
+    Path("a.json").write_text(json.dumps(saved))
+    assert run("verify", "a.json")[0] == 2
+
+
+def test_a_list_past_the_limit_is_refused():
+    rows = "".join(f"{s},0,{s},1,0\n" for s in range(15_000))
+    Path("m.csv").write_text("from,action,to,probability,reward\n" + rows)
+    with pytest.raises(InputError, match="225,000,000, and the limit is 200,000,000"):
+        load("m.csv")
