@@ -1,7 +1,6 @@
 """The door between floats and fractions: which of a hunt's instances are judged exactly."""
 
 from collections import deque
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,11 +30,8 @@ class Finding:
 class Examiner:
     """Keeps the first counterexample. False alarms may use only a share of the hunt's work."""
 
-    def __init__(
-        self, space: Space, tally: Tally, counts: Callable[[Instance], bool] = lambda x: True
-    ) -> None:
-        """Only a counterexample that `counts` is a finding."""
-        self.space, self.tally, self.counts = space, tally, counts
+    def __init__(self, space: Space, tally: Tally) -> None:
+        self.space, self.tally = space, tally
         self.finding: Finding | None = None
         self.spent = 0.0
         self._waiting: deque[tuple[Genes, Aim]] = deque(maxlen=8)
@@ -72,5 +68,5 @@ class Examiner:
         self.spent += meter.spent
         self.tally.confirmed += certificate.status is not Status.UNUSABLE
         self.tally.unsettled += sure and certificate.undecided
-        if certificate.status is Status.FAILS and self.counts(instance):
+        if certificate.status is Status.FAILS:
             self.finding = Finding(instance, genes, aim)

@@ -50,7 +50,7 @@ class Hunt:
         self.tally, self.meter, self.work = Tally(), Meter(), 0.0
         self.examiner = Examiner(space, self.tally)
         self.archive: dict[Aim, dict[tuple[int, ...], Climb]] = {aim: {} for aim in aims}
-        self._longest_climb, self._overtime, self._generations = longest_climb, overtime, 0
+        self.longest_climb, self._overtime, self._generations = longest_climb, overtime, 0
 
     @property
     def finding(self) -> Finding | None:
@@ -149,12 +149,12 @@ class Hunt:
         scores = (x.best for x in archive.values() if not self.attained(x.best))
         record, key = max(scores, default=-np.inf), tuple(genes.shape.values())
         try:
-            alarms = self._advance(climb, genes)
+            alarms = int(self._advance(climb, genes))
             mark, stalled = climb.best, 0
             while alarms < 3 and not self.exhausted() and not self.attained(climb.best):
                 leads = self.progress(record, climb.best)
                 share = (self.meter.spent - began) / self.work
-                if stalled >= patience + 3 * leads or share > self._longest_climb * (1 + 3 * leads):
+                if stalled >= patience + 3 * leads or share > self.longest_climb * (1 + 3 * leads):
                     break
                 alarms += self._advance(climb, climb.offspring(self.rng))
                 stalled += 1
@@ -164,7 +164,8 @@ class Hunt:
             self.tally.abandoned += 1
             self.watch(self)
         finally:
-            if len(climb.scores) and (key not in archive or climb.best >= archive[key].best):
+            better = len(climb.scores) and (key not in archive or climb.best >= archive[key].best)
+            if better and self.trusts(climb):
                 archive[key] = climb
         if len(archive) > _ARCHIVE:
             del archive[tuple(self.ranked(aim)[-1].genes.shape.values())]
@@ -180,6 +181,10 @@ class Hunt:
             raise Stop
         self.watch(self)
         return bool(generation.sure.any())
+
+    def trusts(self, climb: Climb) -> bool:
+        """Whether a finished climb may enter the archive."""
+        return True
 
     def attained(self, score: float) -> bool:
         return _ATTAINED < score <= 0

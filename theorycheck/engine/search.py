@@ -4,7 +4,6 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 
-from theorycheck.engine import workers
 from theorycheck.engine.aims import aims
 from theorycheck.engine.certify import Status, certify
 from theorycheck.engine.hunt import Hunt
@@ -12,7 +11,7 @@ from theorycheck.engine.result import Result, Verdict
 from theorycheck.engine.shrink import shrink
 from theorycheck.engine.space import Space
 from theorycheck.engine.tally import ENOUGH, Tally
-from theorycheck.engine.workers import Budget, Progress, Ticket, WorkersLost
+from theorycheck.engine.workers import Budget, Ledger, Progress, Ticket, WorkersLost
 from theorycheck.errors import InputError, TooMuchWork
 from theorycheck.instances.instance import Instance
 from theorycheck.language.claim import Claim, Statement
@@ -33,28 +32,24 @@ def search(
     """With `small=False` a counterexample is certified, but not shrunk."""
     if claim.statement.mdp and not claim.variables:
         return _evaluated_once(claim, Instance(claim.statement.mdp, {}), budget.seed)
-    tally, in_hand = Tally(), Tally()
-
-    def report(share: float, current: Tally) -> None:
-        nonlocal in_hand
-        in_hand = current
-        if progress:
-            progress(share, tally + current)
-
+    ledger = Ledger(progress)
     try:
-        with closing(workers.run(partial(_hunt, claim.statement, small), budget, report)) as hunts:
-            for counted, counterexample in hunts:
-                tally, in_hand = tally + counted, Tally()
-                if counterexample:
-                    return refutation(claim, counterexample, budget.seed, tally)
-    except KeyboardInterrupt:
-        reason = "the search was interrupted, and had found no counterexample."
-        result = Result(claim, Verdict.INCONCLUSIVE, reason, budget.seed, tally + in_hand)
+        with closing(ledger.run(partial(_hunt, claim.statement, small), budget)) as hunts:
+            if counterexample := next(filter(None, hunts), None):
+                return refutation(claim, counterexample, budget.seed, ledger.tally)
+    except (KeyboardInterrupt, WorkersLost) as cause:
+        return stopped(claim, budget, ledger, cause)
+    return Result(claim, *without_finding(ledger.tally), budget.seed, ledger.tally)
+
+
+def stopped(claim: Claim, budget: Budget, ledger: Ledger, cause: BaseException) -> Result:
+    """A search that was cut short never passes. After Ctrl-C its result is raised."""
+    why = "workers kept dying" if isinstance(cause, WorkersLost) else "it was interrupted"
+    reason = f"part of the search was not done, because {why}. The rest found no counterexample."
+    result = Result(claim, Verdict.INCONCLUSIVE, reason, budget.seed, ledger.so_far)
+    if isinstance(cause, KeyboardInterrupt):
         raise Interrupted(result) from None
-    except WorkersLost:
-        reason = "workers kept dying, so part of the search was not done."
-        return Result(claim, Verdict.INCONCLUSIVE, reason, budget.seed, tally)
-    return Result(claim, *without_finding(tally), budget.seed, tally)
+    return result
 
 
 def _hunt(

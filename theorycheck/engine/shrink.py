@@ -6,6 +6,7 @@ search is run again: in smaller shapes, and then on coarse grids of fractions.
 
 from contextlib import suppress
 from dataclasses import dataclass
+from math import isqrt
 
 import numpy as np
 from numpy.random import Generator
@@ -25,7 +26,7 @@ from theorycheck.instances.instance import Instance
 from theorycheck.instances.mutations import confined
 from theorycheck.readers.evaluate import Evaluation
 
-_GRIDS = (1, 2, 4, 10, 100)
+_GRIDS = (1, 2, 4, 10, 100, 10_000)
 _ACCEPTED = 1e6  # the score of an accepted instance, less the length of its numbers
 
 
@@ -54,21 +55,35 @@ def _genes(best: Simplifier, found: Finding) -> Genes:
 
 
 def _in_smaller_shapes(best: Simplifier, found: Finding, rng: Generator, work: float) -> Finding:
-    """Bisect each size in turn. When a later one falls, the earlier ones get another try."""
-    space, failed = best.space, set[tuple[int, ...]]()
-    for key in [*space.shapes.low, "s", "a"]:
-        low = space.shapes.low[key]
-        while low < (shape := (genes := _genes(best, found)).shape)[key]:
-            target = shape | {key: (low + shape[key]) // 2}
-            hopeless = tuple(target.values()) in failed or not space.shapes.filter([target])
-            smaller = None if hopeless else _attempt(space, found.aim, genes, target, rng, work)
-            if smaller and best.offer(space.layout.arrays(smaller.instance.batched())):
-                found = smaller
-                with suppress(TooMuchWork), metered(3 * work):
-                    best.drop_parts()
-            else:
-                failed.add(tuple(target.values()))
-                low = target[key] + 1
+    """Bisect the states, the actions and the steps in turn, and then roughly each count."""
+    space, failed = best.space, list[Shape]()
+    axes = [key for key in space.shapes.low if not key.startswith("#")]
+    counts = [key for key in space.shapes.low if key not in axes]
+
+    def reaches(shape: Shape) -> bool:
+        nonlocal found
+        if shape in failed or meter.spent > 14 * work or not space.shapes.filter([shape]):
+            return False
+        smaller = _attempt(space, found.aim, _genes(best, found), shape, rng, work)
+        if not smaller:
+            failed.append(shape)
+            return False
+        rival = Simplifier(space, smaller.instance, best.accepts)
+        with suppress(TooMuchWork), metered(3 * work):
+            rival.drop_parts()
+        found, best.arrays = smaller, rival.arrays
+        return True
+
+    with metered() as meter:
+        for key in [*axes, "s", "a", *counts]:
+            low = space.shapes.low[key]
+            while low < (shape := _genes(best, found).shape)[key] * (0.7 if key in counts else 1):
+                middle = isqrt(low * shape[key]) if key in counts else (low + shape[key]) // 2
+                target = shape | {key: middle}
+                # Fewer states or actions may take more steps to go wrong.
+                longer = {x: min(4 * shape[x] + 4, space.shapes.high[x]) for x in counts}
+                if not (reaches(target) or (key in axes and reaches(target | longer))):
+                    low = middle + 1
     return found
 
 

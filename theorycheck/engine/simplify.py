@@ -40,11 +40,11 @@ class Simplifier:
         return self.layout.instance(self.arrays, exact=True).single()
 
     def size(self, arrays: Arrays) -> Size:
-        """Fewest states, then actions, steps and counts, then the shortest numbers."""
+        """Fewest states, then actions and steps, then the shortest numbers and smallest counts."""
         sizes = self.layout.sizes(arrays)
-        counts = sum(int(x[0]) for name, x in arrays.items() if self.layout.slots[name].is_count)
+        counts = [int(x[0]) for name, x in arrays.items() if self.layout.slots[name].is_count]
         digits = sum(map(rationals.total_length, arrays.values()))
-        return *(sizes.get(axis, 0) for axis in "sah"), counts, sizes.get("k", 0), digits
+        return *(sizes.get(axis, 0) for axis in "sah"), digits + sum(counts) / 4
 
     def offer(self, arrays: Arrays) -> bool:
         """Keep the instance, once the constructions are redone, if it is smaller and accepted."""
@@ -108,7 +108,7 @@ class Simplifier:
 
     def _edit(self, slot: Slot, edits: Callable[[Array, Domain], Iterator[Edit]]) -> bool:
         """Try the edits of one slot, and keep the first that works at each place."""
-        if not (tried := list(islice(edits(self.arrays[slot.name], slot.domain), 1000))):
+        if not (tried := list(islice(edits(self.arrays[slot.name], slot.domain), 3000))):
             return False
         spend(15_000 * len(tried))
         floats = {name: ar.floats(x).repeat(len(tried), 0) for name, x in self.arrays.items()}
@@ -150,8 +150,12 @@ def _wholes(x: Array, domain: Domain) -> Iterator[Edit]:
 def _parts(x: Array, domain: Domain) -> Iterator[Edit]:
     for place in np.ndindex(x.shape[1 : x.ndim - domain.stochastic]):
         old = x[0, *place]
-        if not domain.stochastic:
-            yield from ((place, y) for y in rationals.simpler(old)[:24] if _valid(y, domain))
+        if domain.whole:
+            n = int(old)
+            lower = ar.exact(sorted({*range(min(n, 6)), *(n * k // 10 for k in range(10)), n - 1}))
+            yield from ((place, y) for y in lower if y < old and _valid(y, domain))
+        elif not domain.stochastic:
+            yield from ((place, y) for y in rationals.simpler(old) if _valid(y, domain))
         elif (old != 0).sum() > 1:
             yield from ((place, row) for row in _simpler_rows(old))
 
@@ -161,7 +165,7 @@ def _simpler_rows(row: Array) -> list[Array]:
     support, top = np.flatnonzero(row != 0), int(row.argmax())
     rows = [ar.exact(np.arange(len(row)) == k) for k in (top, *support[:4])]
     for k in support[support != top][:4]:
-        for y in rationals.simpler(row[k])[:10]:
+        for y in rationals.simpler(row[k]):
             new = row.copy()
             new[k], new[top] = y, row[top] + row[k] - y
             rows += [new] if (new >= 0).all() else []

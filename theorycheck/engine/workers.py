@@ -9,7 +9,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import BrokenExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 from math import inf, isfinite
@@ -31,7 +31,7 @@ _LENGTHS = (1, 1, 2, 1, 1, 2, 4)  # Luby's restarts: many short hunts and a few 
 _RETRIES = 3
 _SILENCE = 600  # seconds after which a worker counts as lost
 
-# Called with the share of the budget that is spent, and the tally of the hunt in hand.
+# Called with the share of the budget that is spent, and the tally so far.
 Progress: TypeAlias = Callable[[float, Tally], None]
 
 
@@ -94,27 +94,38 @@ def _tickets(budget: Budget) -> Iterator[Ticket]:
         yield Ticket(budget.seed, number, length * HUNT, seconds, budget.ranges)
 
 
-def run(
-    task: Callable[..., T], budget: Budget, progress: Progress | None = None
-) -> Generator[T, None, None]:
-    """The result of `task(ticket, report)` for each hunt, in order. The task must pickle."""
-    began, done = time.monotonic(), 0.0
+class Ledger:
+    """Runs the hunts of one search, and keeps count of what they have searched."""
 
-    def report(hunt: Hunt | None) -> None:
-        work = (done + (hunt.meter.spent if hunt else 0)) / (budget.effort * HUNT)
-        share = (time.monotonic() - began) / budget.seconds if budget.seconds else work
-        if progress:
-            progress(min(share, 1), hunt.tally if hunt else Tally())
+    def __init__(self, progress: Progress | None = None) -> None:
+        self.tally, self._in_hand, self._progress = Tally(), Tally(), progress
 
-    alone = budget.jobs == 1 or (not budget.seconds and budget.effort <= 1)
-    if alone and not budget.cluster:
-        results = ((ticket, task(ticket, report)) for ticket in _tickets(budget))
-    else:
-        results = _on_workers(task, budget)
-    for ticket, result in results:
-        yield result
-        done += ticket.work
-        report(None)
+    @property
+    def so_far(self) -> Tally:
+        """With the hunt that is under way."""
+        return self.tally + self._in_hand
+
+    def run(self, task: Callable[..., tuple[Tally, T]], budget: Budget) -> Generator[T, None, None]:
+        """What `task(ticket, report)` finds in each hunt, in order. The task must pickle."""
+        began, done = time.monotonic(), 0.0
+
+        def report(hunt: Hunt | None) -> None:
+            self._in_hand = hunt.tally if hunt else Tally()
+            if self._progress:
+                work = (done + (hunt.meter.spent if hunt else 0)) / (budget.effort * HUNT)
+                share = (time.monotonic() - began) / budget.seconds if budget.seconds else work
+                self._progress(min(share, 1), self.so_far)
+
+        alone = budget.jobs == 1 or (not budget.seconds and budget.effort <= 1)
+        if alone and not budget.cluster:
+            results = ((ticket, task(ticket, report)) for ticket in _tickets(budget))
+        else:
+            results = _on_workers(task, budget)
+        with closing(results):
+            for ticket, (tally, found) in results:
+                self.tally, done = self.tally + tally, done + ticket.work
+                report(None)
+                yield found
 
 
 def _on_workers(task: Callable[..., T], budget: Budget) -> Any:

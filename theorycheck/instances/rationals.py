@@ -59,7 +59,7 @@ def rough_length(x: Array) -> Array:
     bits = np.full(x.shape, 80.0)
     for q in (10**6, 10**4, 1000, 100, 20, 12, 10, 8, 5, 4, 3, 2, 1):
         top = np.abs(x * q)
-        whole = np.abs(top - np.rint(top)) < 1e-8
+        whole = np.abs(top - np.rint(top)) <= 1e-12 * top
         bits = np.where(whole, np.log2((1 + top) * q) * (0.6 if q % 10 == 0 else 1), bits)
     charge(x, calls=130, passes=200)
     return bits.sum(tuple(range(1, x.ndim)))
@@ -76,6 +76,7 @@ def total_length(x: Array) -> float:
     return sum(map(length, x.flat))
 
 
+@lru_cache(maxsize=256)
 def simpler(x: fmpq) -> list[fmpq]:
     """Shorter numbers near x, shortest first."""
     near = {fmpq(0), fmpq(1), fmpq(-1), fmpq(1, 2), -x}
@@ -87,4 +88,5 @@ def simpler(x: fmpq) -> list[fmpq]:
         )
         for tidy in (k * digits for k in (1, 2, 5, 10)):
             near |= {tidy, -tidy, 1 - tidy}
-    return sorted((y for y in near if length(y) < length(x)), key=lambda y: (length(y), y))
+    ranked = sorted((length(y), y) for y in near)
+    return [y for bits, y in ranked if bits < length(x)]

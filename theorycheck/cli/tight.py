@@ -1,0 +1,39 @@
+from typing import Annotated
+
+import typer
+
+from theorycheck.cli.options import ClaimOptions, OutputOptions, SearchOptions
+from theorycheck.cli.terminal import progress_bar
+from theorycheck.errors import InputError
+
+
+def command(
+    claim: Annotated[str, typer.Argument(help="An inequality, a theorem's id, or FILE.py:NAME.")],
+    about: ClaimOptions,
+    search: SearchOptions,
+    output: OutputOptions,
+    over: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Follow gamma, S, A, H or a scalar variable."),
+    ] = None,
+) -> None:
+    """Find the best constant for an inequality, and the instance that calls for it."""
+    from theorycheck import catalogue
+    from theorycheck.engine.result import Result
+    from theorycheck.engine.search import Interrupted
+    from theorycheck.tightness import tightest, trend
+
+    theorems = catalogue.from_file(claim)
+    if theorems and theorems[1:]:
+        raise InputError(f"{claim} has several theorems.", f"Name one: `{claim}:{theorems[0].id}`.")
+    statement, budget = about.statement(theorems[0] if theorems else claim), search.budget()
+    try:
+        with progress_bar() as bar:
+            found = (
+                trend(statement, over, budget, bar) if over else tightest(statement, budget, bar)
+            )
+        status = found.verdict.exit_status if isinstance(found, Result) else 0
+    except Interrupted as interrupted:
+        found, status = interrupted.result, 130
+    output.emit(found.to_json(), found.__repr__)
+    raise typer.Exit(status)

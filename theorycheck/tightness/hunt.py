@@ -1,0 +1,120 @@
+"""One hunt for the largest ratio."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+
+import numpy as np
+
+from theorycheck.arithmetic.work import SECOND, metered
+from theorycheck.engine.certify import Status, certify, refined
+from theorycheck.engine.climb import INFEASIBLE, Climb
+from theorycheck.engine.examine import Finding
+from theorycheck.engine.hunt import Hunt
+from theorycheck.engine.shapes import cost
+from theorycheck.engine.shrink import shrink
+from theorycheck.engine.space import Space
+from theorycheck.engine.tally import Tally
+from theorycheck.engine.workers import Ticket
+from theorycheck.errors import TooMuchWork, Undecided, Undefined
+from theorycheck.instances.instance import Instance
+from theorycheck.language.claim import Statement
+from theorycheck.tightness.ratio import Ratio, as_float, score
+from theorycheck.words import read
+
+_GIVE = 2e-5  # the share of the ratio that may be given up for a simpler instance
+
+
+class _RatioHunt(Hunt):
+    """A ratio has no level at which to stop, and its last digits matter."""
+
+    def __init__(
+        self, space: Space, aim: Ratio, ticket: Ticket, watch: Callable[[Hunt], None]
+    ) -> None:
+        super().__init__(space, [aim], ticket.rng(), watch, overtime=1.5)
+        self.aim, self.threshold = aim, 2e-3
+        self.best: Finding | None = None
+        self.ratio = -np.inf  # of the best, evaluated exactly
+
+    def attained(self, score: float) -> bool:
+        return False
+
+    def progress(self, old: float, new: float) -> bool:
+        return new > old + self.threshold
+
+    def trusts(self, climb: Climb) -> bool:
+        """A record stands only if exact arithmetic agrees. A smaller shape may equal one."""
+        genes = climb.genes[np.arange(1)]
+        smaller = self.best is not None and cost(genes.shape) < cost(self.best.genes.shape)
+        to_beat = score(self.ratio) + _GIVE / 8 * (-1 if smaller else 1)
+        if climb.best <= INFEASIBLE or (self.best and climb.best <= to_beat):
+            return True
+        with suppress(Undefined, Undecided, TooMuchWork), metered(8 * SECOND):
+            instance = refined(partial(self.space.exact, self.space.express(genes).arrays, 0))
+            usable = certify(self.space.claim, instance, hasty=True).status is not Status.UNUSABLE
+            if usable and (found := self.aim.exactly(instance)):
+                ratio = as_float(found[0])
+                if not self.best or score(ratio) > to_beat:
+                    self.best, self.ratio = Finding(instance, genes, self.aim), ratio
+                return bool(score(ratio) > climb.best - 1e-6)
+        return False
+
+    def start_from(self, instance: Instance, work: float) -> None:
+        with self.working(work):
+            genes, shapes = (
+                self.space.genes_of(instance),
+                self.space.shapes.draw(self.rng, 2000, 0.3),
+            )
+            if shapes:
+                nearest = min(
+                    shapes, key=lambda x: sum(abs(x[k] - n) for k, n in genes.shape.items())
+                )
+                self.ascend(self.aim, self.space.carried(self.rng, genes, nearest))
+
+    def polish(self, work: float) -> None:
+        """Climb the best few to their last digits, and follow a count that runs off its range."""
+        self.threshold, self.longest_climb, self.watch = 1e-6, 0.2, lambda hunt: None
+        with self.working(work):
+            for climb in self.ranked(self.aim)[:2]:
+                self.ascend(self.aim, climb.genes, patience=12)
+            high = self.space.shapes.high
+            while self.best and not self.exhausted():
+                genes = self.best.genes
+                longer = {
+                    k: 4 * n
+                    for k, n in genes.shape.items()
+                    if k[0] == "#" and high[k] <= 2 * n < 2000
+                }
+                high |= longer
+                if not longer or not self.space.shapes.filter([genes.shape | longer]):
+                    return
+                self.ascend(self.aim, self.space.carried(self.rng, genes, genes.shape | longer), 12)
+                if self.best.genes is genes:
+                    return
+
+
+def hunt_ratio(
+    statement: Statement,
+    start: Instance | None,
+    ticket: Ticket,
+    report: Callable[[Hunt], None] | None,
+) -> tuple[Tally, tuple[Instance, bool] | None]:
+    """The extremal instance; or, marked True, a violation where the ratio has no meaning."""
+    claim = read(statement)
+    aim = Ratio.of(claim)
+    hunt = _RatioHunt(Space(aim.claim(claim), ticket.ranges), aim, ticket, ticket.watcher(report))
+    if start:
+        hunt.start_from(start, ticket.work / 4)
+    if not hunt.finding:
+        hunt.run(0.75 * ticket.work)
+    if not hunt.finding:
+        hunt.polish(0.3 * ticket.work)
+    if hunt.finding:
+        return hunt.tally, (shrink(hunt.space, hunt.finding, hunt.rng), True)
+    if not hunt.best:
+        return hunt.tally, None
+    beat = replace(aim, threshold=Fraction(hunt.ratio - _GIVE * abs(hunt.ratio) - 1e-90))
+    space = Space(beat.claim(claim), ticket.ranges)
+    return hunt.tally, (shrink(space, replace(hunt.best, aim=beat), hunt.rng), False)
