@@ -1,0 +1,123 @@
+"""Bad input gets one message that points at the place and offers the fix."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support import claim, seeded
+from theorycheck import InputError
+
+VARIABLES = "f: Table, v: Vector, pi: Policy, t: Nat, M: Model"
+
+
+@pytest.mark.parametrize(
+    ("text", "offer"),
+    [
+        ("nrom(f) <= 1", "`norm`"),
+        ("vstar <= 1", "`Vstar`"),
+        ("norm(g) <= 1", '--for "g:'),
+        ("ln(A) <= 1", "log(x)"),
+        ("gain(pi) <= 1", "--setting average"),
+        ("M.Vstr <= 1", "`Vstar`"),
+        ("V(v) <= 1", "V(pi: Policy)"),
+        ("P(f) <= 1", "P(v: Vector)"),
+        ("V(pi, 2) <= 1", "V(pi: Policy)"),
+        ("vi(0, t) <= 1", "0*r"),
+        ("vi(f, v) <= 1", "t: Nat"),
+        ("V <= 1", "Vstar"),
+        ("norm(f)", "Compare it"),
+        ("(f <= 1) + 1 <= 2", "`and`"),
+        ("f != 0", "not x == y"),
+        ("V* - V(pi) <= 1", "Vstar"),
+        ("V^* <= 1", "Vstar"),
+        ("pi* - f <= 1", "pistar"),
+        ("γᵗ <= 1", "gamma**t"),
+        ("V(pi') <= 1", "pi2"),
+        ("2(1-gamma) <= 2", "2 * ..."),
+        ("2gamma <= 2", "2 * ..."),
+        ("(1-gamma)(1+gamma) <= 2", "* ..."),
+        ("A(pi) <= 1", "Adv(pi)"),
+        ("lambda * f <= 1", "`lam`"),
+        (r"\gamma \le 1", "LaTeX"),
+        ("|v| <= 1", "abs(x)"),
+        ("norm(f) = 1", "=="),
+        ("f <= 1 # or more", "comment"),
+        ("ｆ <= 1", "ASCII"),
+        ("f[0] <= 1", "all of them"),
+        ("norm(f <= 1", "never closed"),
+        ("f // 2 <= 1", "operators"),
+        ("(1 if gamma > 0 else 0) <= 1", "`max`"),
+        ("sum([k for k in range(t)]) <= 1", "square brackets"),
+        ("sum(k for k in range(t) if k > 1) <= 1", "no `if`"),
+        ("sum(r for r in range(t)) <= 1", "belongs to the MDP"),
+        ("True", "Only numbers"),
+        ("1j <= 1", "product"),
+        ('__import__("os").getcwd() <= 1', "Unknown name"),
+        ("f.__class__ <= 1", "a model belongs"),
+        ("(lambda x: x)(f) <= 1", "product"),
+        ("gamma <= 10**10**10", "100,000 steps"),
+        ("gamma <= 1e999", "1e300"),
+        ("gamma <= " + "9" * 5000, "100 digits"),
+        ("sum(k for k in range(10**9)) <= 1", "100,000 steps"),
+        ("vi(f, 10**9) <= 1", "100,000 steps"),
+        ("sum(vi(f + k, 1000) for k in range(1000)) <= 1", "100,000 steps"),
+        ("(" * 300 + "1" + ")" * 300 + " <= 1", "nested"),
+        ("-" * 5000 + "1 <= 1", "nested"),
+        ("1" + " + 1" * 2000 + " <= 1", "nested"),
+        ("1 <= " + "1 + " * 5000 + "1", "10,000"),
+        ("", "missing"),
+    ],
+    ids=lambda x: ascii(x[:30]),
+)
+def test_a_bad_claim(text, offer):
+    with pytest.raises(InputError) as refusal:
+        claim(text, VARIABLES)
+    assert offer in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("forall", "let", "offer"),
+    [
+        ("f", [], "name: Kind"),
+        ("f: Tabel", [], "`Table`"),
+        ("f: Table, f: Vector", [], "twice"),
+        ("gamma: Prob", [], "assume"),
+        ("lambda: Pos", [], "`lam`"),
+        ("x: Seq[Seq[Real]]", [], "plain kind"),
+        ("pi: Greedy[g]", [], "Unknown name `g`"),
+        ("", ["x + 1"], "name = term"),
+        ("", ["r = 1"], "belongs to the MDP"),
+        ("", ["x = y", "y = 1"], "Unknown name `y`"),
+        ("", ["g(x, x) = x"], "twice"),
+        (
+            "",
+            ["g0(x) = x + x"]
+            + [f"g{k + 1}(x) = g{k}(x) + g{k}(x + 1)" for k in range(40)]
+            + ["y = g40(1)"],
+            "terms",
+        ),
+    ],
+)
+def test_a_bad_declaration(forall, let, offer):
+    with pytest.raises(InputError) as refusal:
+        claim("1 <= 2", forall, let=let)
+    assert offer in str(refusal.value)
+
+
+def test_the_marks_stand_under_the_mistake():
+    with pytest.raises(InputError) as refusal:
+        claim("norm(f - Qstr) <= 1", "f: Table")
+    shown, marks = refusal.value.place.split("\n")
+    assert shown[marks.index("^") : marks.rindex("^") + 1] == "Qstr"
+
+
+TOKENS = "f v pi t M . r P V T max sum ( ) , + - * / ** <= == 1 0.5 for k in range lambda : [ ] not"
+
+
+@seeded(400)
+@given(st.lists(st.sampled_from(TOKENS.split()), max_size=12).map(" ".join) | st.text(max_size=20))
+def test_any_text_is_read_or_refused(text):
+    try:
+        assert claim(text, VARIABLES).conclusion.type.sort == "condition"
+    except InputError as refusal:
+        assert refusal.problem
