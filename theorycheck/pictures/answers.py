@@ -1,0 +1,98 @@
+"""The picture of an answer: its instance, or its worst case along a parameter."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from theorycheck.arithmetic import Array
+from theorycheck.engine.result import Result
+from theorycheck.errors import InputError
+from theorycheck.instances.instance import Instance
+from theorycheck.language.claim import Claim
+from theorycheck.mdp import MDP
+from theorycheck.pictures import style
+from theorycheck.pictures.captions import Caption
+from theorycheck.pictures.graph import names
+from theorycheck.pictures.states import diagram
+from theorycheck.pictures.style import short
+from theorycheck.readers.decide import Entry
+from theorycheck.readers.text import text
+from theorycheck.tightness import Tightness, Trend
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_ENTRIES = 16  # of a variable that is written out under the diagram
+
+
+def figure_of(found: Result | Tightness | Trend) -> Figure:
+    """A counterexample or an extreme instance as a diagram, or a trend as a curve."""
+    if isinstance(found, Trend):
+        return _trend(found)
+    if isinstance(found, Tightness):
+        return instance_figure(found.claim, found.instance, found.entry, fails=found.ratio > 1)
+    if found.counterexample:
+        return instance_figure(found.claim, found.counterexample, found.entry, fails=True)
+    if m := found.claim.statement.mdp:
+        return diagram(m)
+    raise InputError(
+        f"The claim is {found.verdict}, so there is no counterexample to draw.",
+        "`tight` finds the instance that comes closest to failing.",
+    )
+
+
+def _nested(x: Array) -> str:
+    return (
+        short(x[()]) if not x.ndim else f"[{', '.join(_nested(row[0, ...]) for row in x[:, None])}]"
+    )
+
+
+def _values(instance: Instance) -> Iterator[Caption]:
+    arrays = {
+        k: np.asarray(x, object) for k, x in instance.values.items() if not isinstance(x, MDP)
+    }
+    shown = {name: x for name, x in arrays.items() if x.size <= _MOST_ENTRIES}
+    if scalars := [f"{name} = {_nested(x)}" for name, x in shown.items() if not x.ndim]:
+        yield Caption(",  ".join(scalars))
+    yield from (Caption(f"{name} = {_nested(x)}") for name, x in shown.items() if x.ndim)
+    if rest := [name for name in instance.values if name not in shown]:
+        yield Caption(f"Not shown: {', '.join(rest)}.", style.MUTED, style.SIZE - 2)
+
+
+def _sides(m: MDP, entry: Entry, colour: str) -> Iterator[Caption]:
+    place = [
+        names(m, axis)[k]
+        if axis in entry.comparison.left.type.axes.replace("h", "")
+        else f"{axis} = {k}"
+        for axis, k in entry.index.items()
+    ]
+    sides: Any = (entry.comparison.left, entry.left), (entry.comparison.right, entry.right)
+    lines = [f"{text(term)} = {short(x)}".replace("= ≈", "≈ ") for term, x in sides]
+    yield Caption(f"At {', '.join(place)}:  " * bool(place) + lines[0], colour)
+    yield Caption(f"against  {lines[1]}", colour)
+
+
+def instance_figure(claim: Claim, instance: Instance, entry: Entry | None, fails: bool) -> Figure:
+    """The MDP with the claim's variables, and the two sides at one entry."""
+    m = claim.statement.mdp or instance.mdp
+    captions = list(_values(instance))
+    if entry:
+        captions += _sides(m, entry, style.ALARM if fails else style.INK)
+    return diagram(m, marked=entry.index if entry and fails else None, captions=captions)
+
+
+def _trend(trend: Trend) -> Figure:
+    x, y = np.array([(trend.abscissa(at), found.ratio) for at, found in trend.points]).T
+    title = f"The worst case against {trend.parameter}"
+    log = "xy" if (y > 0).all() else "x"
+    figure, axes = style.chart(title, trend.base, "smaller side / larger side", log)
+    axes.axhline(1, color=style.INK, ls="--", lw=1.2, label="the bound")
+    slope = "" if trend.exponent is None else f", final slope {round(trend.exponent, 2) + 0:.2f}"
+    axes.plot(x, y, "o-", color=style.colour(0), label=f"largest found{slope}")
+    low, high = min(y.min(), 1), max(y.max(), 1)
+    axes.set_ylim(low / 2 if low > 0 else 1.1 * low - 0.1, 2 * high)
+    axes.axhspan(1, 2 * high, color=style.ALARM, alpha=0.07, lw=0, label="the claim is false")
+    return style.with_legend(figure)

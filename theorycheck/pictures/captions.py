@@ -1,0 +1,57 @@
+"""Lines of text under a drawing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from textwrap import fill
+from typing import TYPE_CHECKING
+
+from theorycheck.mdp import MDP
+from theorycheck.pictures import style
+from theorycheck.pictures.graph import names
+from theorycheck.pictures.style import PLAIN, short
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_MARGIN, _COLUMNS = 12, 58
+
+
+@dataclass(frozen=True)
+class Caption:
+    text: str
+    colour: str = style.INK
+    size: float = style.SIZE
+
+
+def facts(m: MDP) -> Caption:
+    """What no arrow shows: the discount or the horizon, and the start."""
+    parts = [f"γ = {short(m.gamma[()])}" if m.setting == "discounted" else "average reward"]
+    if m.setting == "episodic":
+        parts = [f"H = {m.H}"]
+    starts = [(name, p) for name, p in zip(names(m, "s"), m.mu, strict=True) if p != 0]
+    if len(starts) == m.S > 1 and (m.mu == m.mu[0]).all():
+        parts.append("uniform start")
+    elif len(starts) > 8:
+        parts.append(f"starts in one of {len(starts)} states")
+    elif m.S > 1:
+        shown = (name if p == 1 else f"{name} ({short(p)})" for name, p in starts)
+        parts.append(f"starts in {', '.join(shown)}")
+    return Caption(",  ".join(parts))
+
+
+def captioned(low: complex, high: complex, captions: Sequence[Caption]) -> tuple[Figure, Axes]:
+    """A sheet for a drawing between two corners, with the captions centred beneath it."""
+    texts = [fill(x.text, _COLUMNS) for x in captions]
+    sizes = [style.extent(text, x.size) for text, x in zip(texts, captions, strict=True)]
+    middle, y = (low.real + high.real) / 2, low.imag - _MARGIN
+    half = max(high.real - low.real, *(width for width, _ in sizes)) / 2 + _MARGIN
+    bottom = y - sum(height + 4 for _, height in sizes) - _MARGIN / 2
+    figure, axes = style.sheet(middle - half, bottom, middle + half, high.imag + _MARGIN)
+    for caption, text, (_, height) in zip(captions, texts, sizes, strict=True):
+        look = {"size": caption.size, "color": caption.colour, **PLAIN}
+        axes.text(middle, y - height / 2, text, ha="center", va="center", **look)
+        y -= height + 4
+    return figure, axes
