@@ -50,6 +50,12 @@ def test_without_an_mdp_gamma_is_an_assumption():
     assert theorycheck.check("Vstar < 2", gamma="1/2").counterexample.mdp.gamma * 2 == 1
 
 
+def test_only_a_refuted_result_has_something_to_export():
+    result = theorycheck.check("r >= 0", mdp="forest", gamma=0.9)
+    with pytest.raises(theorycheck.InputError, match="only if it is refuted"):
+        theorycheck.export(result.counterexample, "m.npz")
+
+
 def test_labels_are_shown(run):
     Path("m.csv").write_text("from,action,to,p,r\nhot,stir,cold,1,2\ncold,stir,hot,1,0\n")
     assert "1 (cold)" in run("check", "r <= 1", "--mdp", "m.csv", "--gamma", "0")[1]
