@@ -9,6 +9,8 @@ from flint import fmpq
 
 from theorycheck import MDP, InputError, check, evaluate, load
 from theorycheck import arithmetic as ar
+from theorycheck.arithmetic.work import SECOND, metered
+from theorycheck.errors import TooMuchWork
 from theorycheck.formats import instances
 from theorycheck.mdp import discounted, policies
 
@@ -61,6 +63,16 @@ def test_eval_says_when_it_uses_floats():
     assert "floating point" in str(rough.to_json()["notes"])
     assert "notes" not in exact.to_json()
     assert rough.to_json()["value"] == pytest.approx(exact.to_json()["value"], rel=1e-12)
+
+
+def test_long_fractions_count_as_work():
+    rng = np.random.default_rng(0)
+    m = load({"P": rng.dirichlet(np.ones(60), (60, 2)), "r": np.zeros(60)}, gamma=0.9)
+    short = ar.exact(np.arange(60))
+    with metered(SECOND):
+        policies.expect(m, short)
+        with pytest.raises(TooMuchWork):
+            policies.expect(m, short / 3**30_000)
 
 
 @pytest.mark.parametrize("options", [("--gamma", "0.9"), ("--horizon", "2")])

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from theorycheck.arithmetic import balls
 from theorycheck.arithmetic.chains import solve as solve
-from theorycheck.arithmetic.work import charge
+from theorycheck.arithmetic.work import charge, price, spend
 from theorycheck.errors import Undecided, Undefined
 
 Array: TypeAlias = NDArray[Any]
@@ -60,7 +60,8 @@ def unrepeated(x: Array) -> Array:
     return x[*(slice(None if stride else 1) for stride in x.strides), ...]
 
 
-def _may_be_nonzero(x: Array) -> Array:
+def may_be_nonzero(x: Array) -> Array:
+    """Where an exact array is not known to be 0. Much quicker than a comparison."""
     try:
         return x.astype(bool)
     except Undecided:
@@ -70,7 +71,7 @@ def _may_be_nonzero(x: Array) -> Array:
 def floats(x: ArrayLike) -> Array:
     if isinstance(x, np.ndarray) and x.dtype == object and x.size >= _LARGE:
         core = unrepeated(x)
-        where, result = _may_be_nonzero(core), np.zeros(core.shape)
+        where, result = may_be_nonzero(core), np.zeros(core.shape)
         result[where] = _each(_nearest_float, core[where])
         return result if core.shape == x.shape else np.broadcast_to(result, x.shape)
     return (_each(_nearest_float, x) if is_exact(x) else np.asarray(x)).astype(float, copy=False)
@@ -177,10 +178,12 @@ def dot(x: Array, y: Array) -> Array:
     if not is_exact(x) or x.size < _LARGE:
         charge(x if x.size >= y.size else y, calls=4, passes=1.5)
         return np.asarray(np.einsum("...i,...i->...", x, y))
+    each = price(unrepeated(y).flat)
     x, y = np.broadcast_arrays(x, y)
     charge(x, passes=0.1)
-    where = np.nonzero(_may_be_nonzero(x))
+    where = np.nonzero(may_be_nonzero(x))
     charge(x, passes=2 * len(where[0]) / x.size)
+    spend(len(where[0]) * each)
     total = np.full((*x.shape[:-1], 1), balls.ZERO, dtype=object)
     np.add.at(total, (*where[:-1], 0 * where[-1]), x[where] * y[where])
     return total[..., 0]

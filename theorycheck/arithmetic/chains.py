@@ -12,7 +12,7 @@ from flint import fmpq_mat
 from numpy.typing import NDArray
 
 from theorycheck.arithmetic.balls import Ball
-from theorycheck.arithmetic.work import charge
+from theorycheck.arithmetic.work import charge, longest, spend
 from theorycheck.errors import Undefined
 
 _BLOCK = 48
@@ -25,7 +25,7 @@ def solve(N: NDArray[Any], leak: NDArray[Any], B: NDArray[Any]) -> NDArray[Any]:
     W = np.empty((*batch, S, S + 1 + columns), N.dtype, order="F" if S <= _BLOCK else "C")
     W[..., :S], W[..., S], W[..., S + 1 :] = N, leak, B
     if W.dtype != object:
-        charge(W, calls=6 + 7 * S, passes=1 + min(S, _BLOCK))
+        charge(W, calls=6 + 7 * S, passes=1 + min(S, _BLOCK + (S - _BLOCK) / 20))
         return _eliminate_by_blocks(W)
     if any(isinstance(x, Ball) for x in W.flat):
         charge(W, calls=7 * S, passes=4 * S)
@@ -61,6 +61,9 @@ def _eliminate_by_blocks(W: NDArray[Any]) -> NDArray[Any]:
 
 def solve_rational(N: NDArray[Any], B: NDArray[Any]) -> list[list[Any]]:
     """(I - N)^-1 B, for one pair of rational matrices."""
+    if len(N) > _BLOCK:  # the solution's length grows with the size times that of the entries
+        bits = longest(N[N.astype(bool)])
+        spend(len(N) ** 3 * bits * (1 + bits / 64) / 6 * max(1, B.shape[1] / 8))
     system = -fmpq_mat(N.tolist())
     for i in range(len(N)):
         system[i, i] += 1

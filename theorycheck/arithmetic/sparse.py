@@ -14,9 +14,10 @@ from numpy.typing import NDArray
 
 from theorycheck.arithmetic.balls import ONE, ZERO
 from theorycheck.arithmetic.chains import solve_rational
-from theorycheck.arithmetic.work import charge, spend
+from theorycheck.arithmetic.work import charge, price, spend
 
 _DENSE_STATES = 64  # up to which P is kept written out
+_STEP = 2_000  # the work of one update in Python
 _CHEAP = 48  # a state is eliminated by hand if that rewrites no more entries than this
 
 
@@ -65,6 +66,8 @@ class Sparse:
 
     def times(self, v: NDArray[Any]) -> NDArray[Any]:
         """sum_s' P[s, a, s'] v[..., s']."""
+        if v.dtype == object:
+            spend(len(self.p) * price(v.flat))
         terms = self.p * v[..., self.t]
         charge(terms, calls=6, passes=3)
         return np.add.reduceat(terms, self._starts, -1).reshape(*v.shape[:-1], *self.shape[-3:-1])
@@ -142,11 +145,10 @@ def _eliminate(i: NDArray[Any], j: NDArray[Any], N: NDArray[Any], b: NDArray[Any
         for neighbour in readers[s].union(row):
             heapq.heappush(queue, (cost(neighbour), neighbour))
         gone.append((s, row))
-        spend((4 + before) * _price(x[s], *row.values()))
+        spend((4 + before) * (_STEP + price([x[s], *row.values()])))
 
     if core := {s: k for k, s in enumerate(reads)}:
-        bits = max(p.height_bits() for row in reads.values() for p in (ONE, *row.values()))
-        spend(len(core) ** 2 * (750 + len(core) * (15 + bits / 4)))
+        spend(len(core) ** 2 * (750 + len(core) * 15))
         matrix = np.full((len(core), len(core)), ZERO, object)
         for s, row in reads.items():
             matrix[core[s], [core[t] for t in row]] = list(row.values())
@@ -155,10 +157,5 @@ def _eliminate(i: NDArray[Any], j: NDArray[Any], N: NDArray[Any], b: NDArray[Any
             x[s] = value
     for s, row in reversed(gone):
         x[s] += sum(p * x[t] for t, p in row.items())
-        spend((1 + len(row)) * _price(x[s]))
+        spend((1 + len(row)) * (_STEP + price([x[s]])))
     return x
-
-
-def _price(*numbers: fmpq) -> float:
-    """The work of one operation on rationals as long as these."""
-    return 2_000 + max(x.height_bits() for x in numbers) ** 1.3 / 2

@@ -4,13 +4,14 @@ The unit is roughly a nanosecond of one core. The same computation is always cha
 which is why one seed gives one answer on any machine of the same floating-point behaviour.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from math import inf
 from typing import Any
 
+from flint import fmpq
 from numpy.typing import NDArray
 
 from theorycheck.errors import TooMuchWork
@@ -54,3 +55,13 @@ def charge(x: NDArray[Any], calls: float = 1, passes: float = 1) -> None:
     """Charge for some NumPy calls that between them make some passes over the array."""
     entry = _EXACT_ENTRY if x.dtype == object else _FLOAT_ENTRY
     spend(calls * _CALL + passes * x.size * entry)
+
+
+def longest(numbers: Iterable[Any]) -> int:
+    """The bits of the longest rational among them."""
+    return max((x.height_bits() for x in numbers if isinstance(x, fmpq)), default=0)
+
+
+def price(numbers: Iterable[Any]) -> float:
+    """What one operation on rationals as long as these costs, beyond one on short ones."""
+    return longest(numbers) ** 1.3 / 2

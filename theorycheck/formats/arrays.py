@@ -74,23 +74,11 @@ def from_mapping(
     names = [key for key in "rR" if given.get(key) is not None]
     if len(names) != 1:
         raise InputError("The MDP must have one array of rewards, `r` or `R`.", found)
-    P, r = _array(given["P"], "P"), _array(given[names[0]], names[0])
-    if P.ndim not in (3, 4) or P.size == 0:
-        raise InputError(f"`P` has the wrong shape, {P.shape}.", "It is (S, A, S) or (A, S, S).")
-    episodic = P.ndim == 4
-    if episodic and (r.ndim < 2 or len(r) != len(P)):
-        problem = f"`{names[0]}` has the wrong shape, {r.shape}, for the {len(P)} steps of `P`."
-        raise InputError(problem, "With P[h, s, a, s'], write r[h, s, a].")
-    P, r, remarks = _oriented(*((P, r) if episodic else (P[None], r[None])), layout)
-    H, S, A = P.shape[:3]
-    check_size(S, A, H)
-    listed = _nonzero(P)
-    check_size(S, A, H, int(np.count_nonzero(listed)))
+    P, r = given["P"], _array(given[names[0]], names[0])
+    episodic = not isinstance(P, Sparse) and (P := _array(P, "P")).ndim == 4
+    listings = [_of_sparse(P, r)] if isinstance(P, Sparse) else _of_dense(P, r, layout)
     mu = None if given.get("mu") is None else list(_array(given["mu"], "mu").flat)
-    steps = [
-        _listing(P[h], r[h], listed[h], h if episodic else None, remarks).build(mu)
-        for h in range(H)
-    ]
+    steps = [listing.build(mu) for listing in listings]
     m: MDP = steps[0]
     if episodic:
         m = MDP(np.stack([x.P for x in steps]), [x.r for x in steps], None, m.mu, episodic=True)
@@ -101,9 +89,31 @@ def from_mapping(
     return Loaded.of(m, remarks=(remark for x in steps for remark in x.remarks))
 
 
+def _of_dense(P: Array, r: Array, layout: str | None) -> list[Listing]:
+    """One listing, or one for each step."""
+    if P.ndim not in (3, 4) or P.size == 0:
+        raise InputError(f"`P` has the wrong shape, {P.shape}.", "It is (S, A, S) or (A, S, S).")
+    episodic = P.ndim == 4
+    if episodic and (r.ndim < 2 or len(r) != len(P)):
+        problem = f"The rewards have the wrong shape, {r.shape}, for the {len(P)} steps of `P`."
+        raise InputError(problem, "With P[h, s, a, s'], write r[h, s, a].")
+    P, r, remarks = _oriented(*((P, r) if episodic else (P[None], r[None])), layout)
+    H, S, A = P.shape[:3]
+    check_size(S, A, H)
+    listed = _nonzero(P)
+    check_size(S, A, H, int(np.count_nonzero(listed)))
+    return [_listing(P[h], r[h], listed[h], h if episodic else None, remarks) for h in range(H)]
+
+
+def _of_sparse(P: Sparse, r: Array) -> Listing:
+    listing = Listing(numbered(len(r)), numbered(r.shape[1]))
+    for s, a, t, p in zip(P.s.tolist(), P.a.tolist(), P.t.tolist(), P.p, strict=True):
+        reward = numbers.read(r[s, a], f"`r` at state {s}, action {a}")
+        listing.moves[s, a].append(Move(t, numbers.read(p, "`P`"), reward))
+    return listing
+
+
 def _array(x: Any, name: str) -> Array:
-    if isinstance(x, Sparse):
-        return x.dense()
     try:
         array = x if isinstance(x, np.ndarray) else np.array(x, dtype=object)
     except ValueError:

@@ -85,9 +85,10 @@ def _from_name(text: str, horizon: int | None) -> Loaded:
         if isinstance(defaults[key], int) and number.q != 1:
             raise InputError(f"`{key}` is {value}, and not a whole number.")
         given[key] = type(defaults[key])(Fraction(int(number.p), int(number.q)))
-    sizes = {"A": 1, "H": 1} | defaults | given
-    check_size(sizes.get("S", sizes["H"]), sizes["A"], sizes["H"])
-    return Loaded.of(named.build(name, **given))
+    check_size(*((defaults | given).get(size, 1) for size in "SAH"))
+    m = named.build(name, **given)
+    check_size(m.S, m.A, *m.r.shape[:-2])
+    return Loaded.of(m)
 
 
 def _options(text: str) -> dict[str, str]:
@@ -139,7 +140,7 @@ def opened(source: Any, **options: Any) -> tuple[Statement | None, Loaded, Mappi
     path = Path(source) if isinstance(source, str | os.PathLike) else Path()
     if path.suffix.lower() != ".json" or not (key := _instance_key(data := read_json(path))):
         return None, load(source, **options), {}
-    claim, saved = answer.load(path, key)
+    claim, saved = answer.parse(data, key)
     given = _from_json(data, None)
     if len(given.remarks) > len(set(_notes(data))):
         raise InputError("The answer's MDP is damaged: a row of it does not sum to exactly 1.")
@@ -162,6 +163,9 @@ def opened(source: Any, **options: Any) -> tuple[Statement | None, Loaded, Mappi
 
 def export(what: MDP | Instance, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
     """Write an MDP or a counterexample as `.npz`, `.json`, or a `.py` Gymnasium environment."""
+    if not isinstance(what, MDP | Instance):
+        problem = f"Only an MDP or a counterexample can be exported, and this is {what!r:.40}."
+        raise InputError(problem, "A result has a `counterexample` only if it is refuted.")
     instance, path = what if isinstance(what, Instance) else Instance(what, {}), Path(path)
     check_writable(path)
     if path.exists() and not overwrite:

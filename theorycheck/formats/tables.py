@@ -71,12 +71,13 @@ def outline(m: MDP) -> list[str]:
     return [plural(n, nouns[axis]) for axis, n in sizes_of(m).items()] + gamma
 
 
-def show(instance: Instance, claim: Claim | None = None) -> str:
-    """The MDP, and the claim's variables if one is given."""
+def show(instance: Instance, claim: Claim | None = None, start: bool = True) -> str:
+    """The MDP, and the claim's variables if one is given. Unless `start`, mu is left out."""
     sizes = sizes_of(instance.mdp)
     groups: dict[str, list[tuple[str, Any]]] = {}
     for title, axes, entries in _columns(instance, claim):
-        groups.setdefault(axes, []).append((title, entries))
+        if start or title != "mu":
+            groups.setdefault(axes, []).append((title, entries))
     scalars = [f"{title} = {number(x[()])}" for title, x in groups.pop("", [])]
     parts = [", ".join(outline(instance.mdp) + scalars)]
     fixed = claim.statement.mdp if claim else None

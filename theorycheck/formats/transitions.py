@@ -1,11 +1,12 @@
 """An MDP as a CSV list of transitions, with numbers or labels for its states and actions."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
 from theorycheck.errors import InputError
-from theorycheck.formats import spreadsheet
+from theorycheck.formats import numbers, spreadsheet
 from theorycheck.formats.listing import Listing, Move, some
 from theorycheck.formats.loaded import Loaded, check_size
 
@@ -27,8 +28,7 @@ COLUMNS = {
 _FLAGS = dict.fromkeys(("1", "1.0", "true", "yes", "y", "t"), True) | dict.fromkeys(
     ("0", "0.0", "false", "no", "n", "f", ""), False
 )
-_WHOLE = re.compile(r"([-+]?[0-9]{1,18})(?:[.,]0+)?")
-_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
+_LABEL = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}|.*/.*")
 
 
 def load(path: Path) -> Loaded:
@@ -53,23 +53,36 @@ def load(path: Path) -> Loaded:
     return listing.build()
 
 
+def _whole(cell: str) -> int | None:
+    """The number that 3, 3.0, "3,0" or 3.000e+00 is. "1,000" is a label."""
+    number = numbers.parse(cell.replace(",", "."))
+    if number is None or number.q != 1 or abs(number) >= 10**18 or _LABEL.fullmatch(cell):
+        return None
+    return int(number.p)
+
+
+def _folded(name: str) -> str:
+    """`N` and `n` may well be two things, but `High` and `high.` are a slip."""
+    plain = "".join(filter(str.isprintable, " ".join(unicodedata.normalize("NFKC", name).split())))
+    return (plain.casefold().rstrip(".") or plain) if len(name) > 1 else name
+
+
 def _index(cells: list[str], lines: Sequence[int], noun: str) -> tuple[tuple[str, ...], list[int]]:
     """The names, and each cell's place among them: numbers by size, labels as they first appear."""
-    wholes = {cell: _WHOLE.fullmatch(cell) for cell in cells}
-    if all(wholes.values()) and not any(map(_THOUSANDS.fullmatch, wholes)):
-        names = {cell: str(int(parts[1])) for cell, parts in wholes.items() if parts}
+    wholes = {cell: _whole(cell) for cell in dict.fromkeys(cells)}
+    if None not in wholes.values():
+        names = {cell: str(k) for cell, k in wholes.items()}
         order = sorted(set(names.values()), key=int)
     else:
-        names, order = {cell: cell for cell in wholes}, list(wholes)
+        names = {cell: unicodedata.normalize("NFC", cell) for cell in wholes}
+        order = list(dict.fromkeys(names.values()))
     folded: dict[str, str] = {}
     for name in order:
-        # `N` and `n` may well be two things, but `High` and `high` are a slip.
-        key = " ".join(name.casefold().split()) if len(name) > 1 else name
-        if (other := folded.setdefault(key, name)) != name:
-            first, second = (lines[cells.index(x)] for x in (other, name))
+        if (other := folded.setdefault(_folded(name), name)) != name:
+            first, second = (lines[[names[c] for c in cells].index(x)] for x in (other, name))
             raise InputError(
                 f"The {noun} `{other}` on line {first} and `{name}` on line {second} differ only "
-                "in case or spacing.",
+                "in case, spacing or a full stop.",
                 "Spell them alike if they are one, and rename one if they are two.",
             )
     places = {name: k for k, name in enumerate(order)}

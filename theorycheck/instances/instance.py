@@ -143,6 +143,11 @@ def sizes_of(m: MDP) -> dict[str, int]:
     return {"s": m.S, "a": m.A} | ({"h": m.H} if m.setting == "episodic" else {})
 
 
+def _distributions(x: Array) -> bool:
+    used = ar.may_be_nonzero(x)
+    return bool((x[used] >= 0).all() and np.all(x.sum(-1, where=used, initial=0) == 1))
+
+
 def outside(x: Array, domain: Domain) -> str:
     """Why an exact array does not lie in the domain, or nothing if it does."""
     match domain:
@@ -154,7 +159,7 @@ def outside(x: Array, domain: Domain) -> str:
             return "is not strictly between 0 and 1"
         case Domain.DISCOUNT if not ((x >= 0) & (x < 1)).all():
             return "is not in [0, 1)"
-        case Domain.SIMPLEX | Domain.VERTEX if not ((x >= 0).all() and np.all(x.sum(-1) == 1)):
+        case Domain.SIMPLEX | Domain.VERTEX if not _distributions(x):
             return "has a row that is no distribution"
         case Domain.VERTEX if not ((x == 0) | (x == 1)).all():
             return "has a row that is not one-hot"
