@@ -1,0 +1,99 @@
+"""One seed gives one answer, on any number of workers, whatever happens to them."""
+
+import os
+import signal
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+import pytest
+from distributed import LocalCluster
+
+from tests.support import claim
+from theorycheck import Verdict
+from theorycheck.engine import search as searching
+from theorycheck.engine import workers
+from theorycheck.engine.search import Interrupted, search
+from theorycheck.engine.workers import Budget, Ledger
+
+HUNT = searching._hunt
+FALSE = ("Vstar - V(greedy(v)) <= 1.999 * gamma * norm(v - Vstar) / (1 - gamma)", "v: Vector")
+TRUE = ("Vstar <= 1 / (1 - gamma)",)
+
+
+@pytest.fixture(autouse=True)
+def short_hunts(monkeypatch):
+    monkeypatch.setattr(workers, "HUNT", workers.HUNT / 20)
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
+
+
+@pytest.fixture
+def cluster():
+    with LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None) as running:
+        yield running.scheduler_address
+
+
+def answer(statement, **options):
+    return search(claim(*statement), Budget(seed=5, effort=4, **options)).to_json()
+
+
+def dying(marker, statement, small, ticket, report):
+    """A hunt whose worker is killed: at its first finding, or with no marker every time."""
+    result = HUNT(statement, small, ticket, report)
+    if marker is None or (result[1] and not marker.exists()):
+        if marker:
+            marker.touch()
+        os.kill(os.getpid(), signal.SIGKILL)
+    return result
+
+
+@pytest.mark.parametrize("statement", [FALSE, TRUE])
+def test_processes_give_the_same_answer(statement):
+    assert answer(statement, jobs=2) == answer(statement)
+
+
+def test_a_cluster_gives_the_same_answer_and_survives_a_killed_worker(
+    cluster, tmp_path, monkeypatch
+):
+    expected = answer(FALSE)
+    assert answer(TRUE, cluster=cluster) == answer(TRUE)
+    monkeypatch.setattr(searching, "_hunt", partial(dying, tmp_path / "killed"))
+    assert answer(FALSE, cluster=cluster) == expected
+    assert (tmp_path / "killed").exists()
+
+
+def test_a_killed_process_loses_no_finding(tmp_path, monkeypatch):
+    expected = answer(FALSE)
+    monkeypatch.setattr(searching, "_hunt", partial(dying, tmp_path / "killed"))
+    assert answer(FALSE, jobs=2) == expected
+    assert expected["verdict"] == "refuted"
+    assert (tmp_path / "killed").exists()
+
+
+def test_workers_that_keep_dying_never_make_a_pass(monkeypatch):
+    monkeypatch.setattr(searching, "_hunt", partial(dying, None))
+    assert answer(TRUE, jobs=2)["verdict"] == "inconclusive"
+
+
+def test_different_seeds_search_different_instances():
+    tallies = [search(claim(*TRUE), Budget(seed=seed)).tally for seed in (0, 0, 1)]
+    assert tallies[0] == tallies[1] != tallies[2]
+
+
+def test_hunts_are_numbered_and_share_the_effort():
+    def task(ticket, report):
+        return searching.Tally(), (ticket.number, ticket.work / workers.HUNT)
+
+    with closing(Ledger().run(task, Budget(effort=4.5))) as hunts:
+        assert list(hunts) == [(0, 1), (1, 1), (2, 2), (3, 0.5)]
+
+
+def test_an_interruption_tells_what_was_searched():
+    def impatient(share, tally):
+        if tally.instances > 1000:
+            raise KeyboardInterrupt
+
+    with pytest.raises(Interrupted) as stop:
+        search(claim(*TRUE), Budget(), impatient)
+    assert stop.value.result.verdict is Verdict.INCONCLUSIVE
+    assert stop.value.result.tally.instances > 1000

@@ -1,0 +1,108 @@
+"""Theorems under pytest, in a project of their own."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from tests.support import run
+
+HEAD = "from theorycheck.discounted import *\n"
+TRUE = """
+@theorem
+def bounded(pi: Policy):
+    step(V(pi) <= Vstar, "optimality")
+    step(... <= 1 / (1 - gamma), "a geometric series")
+    return V(pi) <= 1 / (1 - gamma)
+"""
+FALSE = """
+@theorem
+def small(pi: Policy):
+    return V(pi) <= 1
+"""
+
+
+@pytest.fixture
+def project(pytester, monkeypatch):
+    for name in ("CI", "GITHUB_ACTIONS"):  # under these Hypothesis keeps no database
+        monkeypatch.delenv(name, raising=False)
+    pytester.makeini("[pytest]\ntheorycheck_effort = 0.05")
+    return pytester
+
+
+def test_a_theorem_and_its_steps_are_hypothesis_tests(project):
+    project.makepyfile(test_mine=HEAD + TRUE, test_other="from test_mine import bounded")
+    result = project.runpytest_subprocess("-v", "--hypothesis-show-statistics")
+    result.assert_outcomes(passed=3)
+    result.stdout.fnmatch_lines(["*bounded[[]step2[]] PASSED*", "*passing*", "*instance: holds*"])
+
+
+def test_a_failure_reads_as_mathematics_and_replays(project):
+    project.makepyfile(test_mine=HEAD + FALSE)
+    result = project.runpytest_subprocess()
+    result.assert_outcomes(failed=1)
+    output = result.stdout.str()
+    result.stdout.fnmatch_lines(["claim  V(pi) <= 1", "*1 state, 1 action*", "*V(pi) = *"])
+    assert not re.search(r"\.py:\d+|Traceback|Falsifying", output)
+    command = shlex.split(re.search(r"Replay it: (.*)", output)[1])
+    assert run(*command[1:]).status == 0
+
+
+def test_expectations_and_checks_that_cannot_fail(project):
+    project.makepyfile(
+        test_mine=HEAD
+        + """
+@theorem(expect="refuted")
+def rightly_false():
+    return Vstar <= 1
+
+@theorem(expect="refuted", effort=0.1)
+def wrongly_false():
+    return Vstar >= 0
+
+@theorem
+def vacuous():
+    assume(gamma > 2)
+    return Vstar <= 1
+
+@theorem
+def misspelt():
+    return Vstr <= 1
+"""
+    )
+    result = project.runpytest_subprocess("-n", "2")
+    result.assert_outcomes(passed=1, failed=3)
+    for line in ("*recorded as false*", "*inconclusive*", "*Did you mean `Vstar`*"):
+        result.stdout.fnmatch_lines([line])
+
+
+def test_a_passing_theorem_keeps_anothers_saved_counterexample(project):
+    project.makepyfile(test_mine=HEAD + FALSE + TRUE)
+    project.runpytest_subprocess().assert_outcomes(passed=3, failed=1)
+    project.makeconftest(
+        "from hypothesis import Phase, settings\n"
+        "settings.register_profile('replay', phases=[Phase.reuse])\n"
+        "settings.load_profile('replay')"
+    )
+    result = project.runpytest_subprocess("-k", "small", "--hypothesis-show-statistics")
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["*during reuse phase*", "*1 failing*"])
+
+
+def test_a_shaved_constant_in_the_catalogue_is_caught(project):
+    source = (Path(__file__).parents[2] / "properties").glob("*.py")
+    (project.path / "notes").mkdir()
+    for path in source:
+        shaved = re.sub(
+            r"(return Vstar - V\(greedy\(vi\(f, t\)\)\) <=) 2", r"\1 1.99", path.read_text()
+        )
+        (project.path / "notes" / path.name).write_text(shaved)
+    result = project.runpytest_subprocess("--import-mode=importlib", "notes/planning.py::vi_policy")
+    assert result.parseoutcomes()["failed"] == 1
+    result.stdout.fnmatch_lines(["*1.99*", "refuted: *certified exactly*"])
+
+
+def test_other_projects_do_not_import_the_package(project):
+    project.makepyfile("import sys\ndef test_it(): assert 'theorycheck' not in sys.modules")
+    project.runpytest_subprocess().assert_outcomes(passed=1)

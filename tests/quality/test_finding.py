@@ -1,0 +1,111 @@
+"""The search finds what it should, within its default work, and leaves true claims alone."""
+
+import pytest
+
+from benchmarks.claims import CLAIMS
+from tests.oracles import by_hand
+from tests.support import claim, fractions
+from theorycheck import Ranges, Verdict
+from theorycheck.engine.search import search
+from theorycheck.engine.workers import Budget
+from theorycheck.words import read
+
+CASES = {case.id: case for case in CLAIMS}
+
+
+@pytest.mark.parametrize("name", [case.id for case in CLAIMS if not case.truth])
+def test_a_false_claim_is_refuted(name):
+    result = search(read(CASES[name].statement), Budget(effort=4), small=False)
+    assert result.verdict is Verdict.REFUTED
+
+
+@pytest.mark.parametrize("name", [case.id for case in CLAIMS if case.truth])
+def test_a_true_claim_is_unrefuted(name):
+    assert search(read(CASES[name].statement), Budget(effort=0.1)).verdict is Verdict.UNREFUTED
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "denominator"),
+    [
+        ("greedy-q-loss-cut", (1, 2), 2),
+        ("pdl-wrong-occupancy", (2, 2), 2),
+        ("pi-one-step-cut", (2, 2), 2),
+        ("euclidean-contraction", (2, 1), 2),
+        ("simulation-tight-cut", (2, 1), 10),
+        ("lp-value-multichain", (2, 1), 1),
+        ("episodic-reward-error-exponent", (26, 1, 1), 1),
+        ("l1-expansion", (11, 1), 2),
+    ],
+)
+def test_a_counterexample_fits_a_whiteboard(name, shape, denominator):
+    m = search(read(CASES[name].statement), Budget()).counterexample.mdp
+    assert m.r.shape == shape
+    assert max(x.q for part in (m.P, m.r, m.mu, m.gamma) for x in part.flat) <= denominator
+
+
+def test_a_counterexample_holds_up_by_hand():
+    found = search(read(CASES["greedy-v-loss-cut"].statement), Budget()).counterexample
+    m, v = found.mdp, fractions(found.values["v"])
+    P, r, gamma = fractions(m.P), fractions(m.r), fractions(m.gamma)[()]
+    best = by_hand.best(lambda pi: by_hand.value(P, r, gamma, pi), m.S, m.A)
+    greedy = [[int(a == list(q).index(max(q))) for a in range(m.A)] for q in r + gamma * (P @ v)]
+    loss = max(x - y for x, y in zip(best, by_hand.value(P, r, gamma, greedy), strict=True))
+    assert 10_000 * loss > 19_999 * gamma * max(abs(v - best)) / (1 - gamma)
+
+
+@pytest.mark.parametrize(
+    ("forall", "assumption"),
+    [
+        ("", "S == 17 and A == 1"),
+        ("", "gamma >= 1 - 1e-9"),
+        ("", "gamma == 0.37 and r == 1/3"),
+        ("", "deterministic and S >= 6"),
+        ("", "mu >= 1 / (2 * S)"),
+        ("t: Nat", "t == 1000 * S"),
+        ("f: Table", "Qstar <= f <= Qstar + 0.001"),
+        ("f: Table", "sum_a(f) == 7"),
+        ("f: Table", "norm(f) == 0.37"),
+        ("f: Table, eps: Pos", "eps >= exp(norm(f))"),
+        ("eta: Pos", "eta * (1 - gamma)**3 == 1/8"),
+        ("M: Model", "l1(M) == 0 and M.r == 1 - r"),
+        ("pi: Greedy[Qstar + r]", "S >= 8 and A >= 8"),
+    ],
+)
+def test_an_assumption_is_met_by_construction(forall, assumption):
+    result = search(claim("Vstar >= 0", forall, [assumption]), Budget(effort=0.05))
+    assert result.verdict is Verdict.UNREFUTED
+    assert result.tally.usable > result.tally.instances / 2
+
+
+@pytest.mark.parametrize(
+    ("text", "forall", "assume"),
+    [
+        ("Vstar <= -1", "", ["gamma > 1"]),
+        ("Vstar <= -1", "", ["S == 2", "S == 3"]),
+        ("Vstar <= -1", "f: Table", ["f > Qstar", "f < Qstar"]),
+        ("Vstar <= -1", "", ["S >= 5000"]),
+        ("log(r - 1) <= -9", "", []),
+        ("V(f) <= -1", "f: Table", ["f >= 2"]),
+        ("Vstar <= -1", "x: Real", ["x * x == 2"]),  # floats meet this, and no fraction does
+    ],
+)
+def test_a_check_that_could_not_fail_says_so(text, forall, assume):
+    result = search(claim(text, forall, assume), Budget(effort=0.05))
+    assert result.verdict is Verdict.INCONCLUSIVE
+
+
+def test_the_ranges_reported_are_those_reached():
+    result = search(claim("vi(r, t) >= 0", "t: Nat", setting="episodic"), Budget(effort=0.2))
+    assert result.tally.ranges == {"S": (1, 12), "A": (1, 12), "H": (1, 40), "t": (0, 200)}
+
+
+def test_an_option_widens_the_search():
+    false_when_large = claim("sum(Vstar) <= 20 / (1 - gamma)")
+    assert search(false_when_large, Budget(effort=0.2)).verdict is Verdict.UNREFUTED
+    found = search(false_when_large, Budget(effort=0.2, ranges=Ranges(states=30))).counterexample
+    assert found.mdp.S == 21
+
+
+def test_a_strict_bound_falls_to_a_tie():
+    result = search(claim("Vstar < 1 / (1 - gamma)"), Budget())
+    assert result.entry.left == result.entry.right
