@@ -1,6 +1,7 @@
 """pytest's entry point. It lies outside the package, so other projects' runs never import that."""
 
 import sys
+from collections import Counter
 
 import pytest
 
@@ -36,3 +37,18 @@ def pytest_pycollect_makeitem(
     from theorycheck.plugin.items import items
 
     return list(items(collector, name, obj))
+
+
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    """Count the verdicts, and with -v give each line's."""
+    reports = (x for group in terminalreporter.stats.values() for x in group)
+    calls = [x for x in reports if getattr(x, "when", "") == "call"]
+    lines = {x.nodeid: found for x in calls if "theorycheck" in (found := dict(x.user_properties))}
+    if not lines:
+        return
+    terminalreporter.section("theorycheck")
+    if terminalreporter.verbosity > 0:
+        for name in sorted(lines, key=lambda x: (x.partition("[")[0], "[" not in x, len(x), x)):
+            terminalreporter.line(f"{name}: {lines[name]['theorycheck']}")
+    counts = Counter(found["verdict"] for found in lines.values())
+    terminalreporter.line(", ".join(f"{n} {verdict}" for verdict, n in sorted(counts.items())))

@@ -1,19 +1,99 @@
 """From a statement to a verdict, by whichever means suit it."""
 
-from importlib import import_module
+from collections.abc import Callable
+from dataclasses import replace
 
-from theorycheck.engine.result import Result
+from theorycheck.arithmetic.work import SECOND
+from theorycheck.engine.result import Result, Verdict
 from theorycheck.engine.search import search
 from theorycheck.engine.workers import Budget, Progress
-from theorycheck.language.claim import Statement
+from theorycheck.language.claim import Claim, Statement
+from theorycheck.provers.outcome import Outcome
 from theorycheck.words import read
+
+# The provers' work at the default effort: after a search, and alone.
+AFTER_SEARCH, ALONE = 0.8 * SECOND, 6 * SECOND
+
+FALSE = Outcome(obstacle="it is false, and `check` shows a counterexample")
+
+_FIRST_LOOK = 0.02  # the effort of looking for one usable instance, before looking harder
+
+
+def work_after_search(budget: Budget) -> float:
+    work = budget.seconds * SECOND / 4 if budget.seconds else budget.effort * AFTER_SEARCH
+    return min(work, ALONE)
+
+
+def work_alone(budget: Budget) -> float:
+    return budget.seconds * SECOND if budget.seconds else budget.effort * ALONE
+
+
+def _attempt(claim: Claim, work: float) -> Outcome:
+    from theorycheck.provers.portfolio import attempt
+
+    return attempt(claim, work)
 
 
 def judge(
-    statement: Statement, budget: Budget, progress: Progress | None = None, small: bool = True
+    statement: Statement,
+    budget: Budget,
+    progress: Progress | None = None,
+    small: bool = True,
+    attempt: Callable[[], Outcome] | None = None,
 ) -> Result:
-    """With `small=False` a counterexample is certified, but not shrunk."""
+    """Search, and where nothing is found try to prove.
+
+    With `small=False` a counterexample is certified, but not shrunk. `attempt` stands in for the
+    provers, for a caller that has lemmas to give them.
+    """
     claim = read(statement)
     if statement.draw:
-        return import_module("theorycheck.chance").judge(claim, budget, progress, small)
-    return search(claim, budget, progress, small)
+        from theorycheck import chance
+
+        return chance.judge(claim, budget, progress, small)
+    result = search(claim, budget, progress, small)
+    if result.verdict in (Verdict.REFUTED, Verdict.PROVED) or not _has_instance(result):
+        return result
+    outcome = attempt() if attempt else _attempt(claim, work_after_search(budget))
+    return _proved(result, outcome) if outcome.proved else replace(result, outcome=outcome)
+
+
+def prove(
+    statement: Statement, budget: Budget, attempt: Callable[[], Outcome] | None = None
+) -> Result:
+    """The provers alone. All that is searched for is one instance that meets the assumptions."""
+    claim = read(statement)
+    if not statement.draw:
+        for effort in (_FIRST_LOOK, 0.6):
+            look = search(claim, Budget(budget.seed, effort, ranges=budget.ranges), small=False)
+            if _has_instance(look):
+                break
+        else:
+            reason = (
+                "no instance was found that meets the assumptions with every term defined. They "
+                "may contradict each other, and then anything would follow."
+            )
+            return replace(look, verdict=Verdict.INCONCLUSIVE, reason=reason)
+        if look.verdict is Verdict.PROVED:
+            return look
+    if not statement.draw and look.verdict is Verdict.REFUTED:
+        outcome = FALSE
+    else:
+        outcome = attempt() if attempt else _attempt(claim, work_alone(budget))
+    reason = f"{outcome.obstacle}. {outcome.identity_account()}".strip()
+    result = Result(claim, Verdict.UNPROVED, reason, budget.seed, outcome=outcome)
+    return _proved(result, outcome) if outcome.proved else result
+
+
+def _has_instance(result: Result) -> bool:
+    """Whether some instance was certified to meet the assumptions, with every term defined."""
+    return result.verdict is not Verdict.INCONCLUSIVE or result.tally.confirmed > 0
+
+
+def _proved(result: Result, outcome: Outcome) -> Result:
+    claim = result.claim
+    sizes = {"discounted": "S, A and gamma", "episodic": "S, A and H", "average": "S and A"}
+    scope = "on this MDP" if claim.statement.mdp else f"for every {sizes[claim.setting]}"
+    narrowed = ", wherever the assumptions hold" * bool(claim.assumptions)
+    reason = f"it holds {scope}{narrowed}."
+    return replace(result, verdict=Verdict.PROVED, reason=reason, outcome=outcome)

@@ -10,6 +10,7 @@ from theorycheck.engine.tally import Tally
 from theorycheck.formats import answer, instances
 from theorycheck.instances.instance import Instance
 from theorycheck.language.claim import Claim
+from theorycheck.provers.outcome import Outcome
 from theorycheck.readers.decide import Entry
 
 
@@ -39,6 +40,7 @@ class Result:
     tally: Tally = field(default_factory=Tally)
     counterexample: Instance | None = None
     entry: Entry | None = None  # of the counterexample, where the claim fails
+    outcome: Outcome | None = field(default=None, kw_only=True)  # of the provers, if they ran
 
     def to_json(self) -> dict[str, Any]:
         """The answer, as `--json` prints it."""
@@ -58,7 +60,7 @@ class Result:
             data["notes"] = list(self.claim.statement.remarks)
         if self.counterexample:
             data["counterexample"] = instances.dump(self.counterexample, self.claim)
-        return data
+        return data | (self.outcome.to_json() if self.outcome else {})
 
     def save(self, path: str | Path) -> None:
         answer.save(self.to_json(), Path(path))
@@ -67,8 +69,11 @@ class Result:
         parts = [account.as_read(self.claim), f"{self.verdict}: {self.reason}"]
         if self.counterexample:
             parts.append(account.witness(self.claim, self.counterexample, self.entry))
+        if self.outcome and self.verdict is not Verdict.UNPROVED:
+            parts.append(self.outcome.account())
         if self.tally.instances:
-            parts.append(account.searched(self.tally, self.seed, ranges=not self.counterexample))
+            settled = self.counterexample or self.verdict is Verdict.PROVED
+            parts.append(account.searched(self.tally, self.seed, ranges=not settled))
         return parts
 
     def __repr__(self) -> str:

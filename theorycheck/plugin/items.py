@@ -20,10 +20,12 @@ from theorycheck.engine.space import Space
 from theorycheck.engine.tally import Tally
 from theorycheck.engine.workers import Budget
 from theorycheck.errors import InputError
-from theorycheck.judging import judge
+from theorycheck.judging import work_after_search
 from theorycheck.language.claim import Claim
 from theorycheck.language.theorem import Theorem
 from theorycheck.plugin.examples import Falsified, as_test
+from theorycheck.proofs import Line, Proof
+from theorycheck.slack import with_slack
 from theorycheck.words import read
 
 _EFFORT_IF_FALSE = 10  # a search that is expected to succeed stops when it does
@@ -34,9 +36,12 @@ def items(collector: pytest.Collector, name: str, theorem: Theorem) -> Iterator[
         steps = len(theorem.steps)
     except InputError:
         steps = 0  # the theorem's own item reports it
+    broken: set[int] = set()
     for step in (*range(1, steps + 1), 0):
         title = f"{name}[step{step}]" if step else name
-        yield TheoremItem.from_parent(collector, name=title, theorem=theorem, step=step)
+        yield TheoremItem.from_parent(
+            collector, name=title, theorem=theorem, step=step, broken=broken
+        )
 
 
 def _seed(config: pytest.Config) -> int | None:
@@ -47,8 +52,9 @@ def _seed(config: pytest.Config) -> int | None:
 
 
 class TheoremItem(pytest.Function):
-    def __init__(self, *, theorem: Theorem, step: int, **arguments: Any) -> None:
-        self.theorem, self.step = theorem, step
+    def __init__(self, *, theorem: Theorem, step: int, broken: set[int], **arguments: Any) -> None:
+        """`broken` is shared by a theorem's items, and holds the steps refuted so far."""
+        self.theorem, self.step, self.broken = theorem, step, broken
         self.seed = _seed(arguments["parent"].config)
         self.expected_false = theorem.expect == "refuted"
         key = arguments["name"].replace("[", "_").strip("]")
@@ -63,10 +69,12 @@ class TheoremItem(pytest.Function):
 
     def runtest(self) -> None:
         try:
-            result = self._result(self.claim())
+            proof = Proof(self.theorem.statement, self.theorem.steps)
+            line = self._line(proof, self.claim())
         except InputError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
-        self.user_properties.append(("verdict", str(result.verdict)))
+        result = line.result
+        self._record(proof, line)
         if self.step and self.expected_false:
             if result.verdict.meets("refuted"):
                 pytest.xfail("a false line of a claim that is recorded as false")
@@ -76,7 +84,26 @@ class TheoremItem(pytest.Function):
         if not result.verdict.meets(expect):
             pytest.fail(self._account(result, expect), pytrace=False)
 
-    def _result(self, claim: Claim) -> Result:
+    def _budget(self) -> Budget:
+        effort = float(self.config.getini("theorycheck_effort"))
+        effort *= self.theorem.effort * max(1, settings().max_examples / 100)
+        if self.expected_false and not self.step:
+            effort = max(effort, _EFFORT_IF_FALSE)
+        return Budget(self.seed or 0, effort)
+
+    def _record(self, proof: Proof, line: Line) -> None:
+        """Properties of the report, which the summary and JUnit files show."""
+        found: dict[str, object] = {"verdict": str(line.verdict), "theorycheck": line.status}
+        if line.slack is not None:
+            found["slack"] = line.slack
+        if line.broken and self.step:
+            self.broken.add(self.step)
+        if self.theorem.steps and not self.step and not line.broken:
+            derivation = proof.derivation(work_after_search(self._budget()), self.broken)
+            found |= {"derived": bool(derivation), "theorycheck": f"{line.status}. {derivation}"}
+        self.user_properties += found.items()
+
+    def _line(self, proof: Proof, claim: Claim) -> Line:
         seed, small = self.seed or 0, not self.expected_false
         try:
             if not claim.statement.draw:  # one run cannot falsify a claim about chance
@@ -84,14 +111,11 @@ class TheoremItem(pytest.Function):
         except Falsified as falsified:
             found = falsified.instance
         else:
-            effort = float(self.config.getini("theorycheck_effort"))
-            effort *= self.theorem.effort * max(1, settings().max_examples / 100)
-            if self.expected_false and not self.step:
-                effort = max(effort, _EFFORT_IF_FALSE)
-            return judge(claim.statement, Budget(seed, effort), small=small)
+            return proof.check(self.step, self._budget(), small=small)
         if small:
             found = shrink(Space(claim, Ranges()), found, np.random.default_rng(seed))
-        return refutation(claim, found, seed, Tally())
+        result = refutation(claim, found, seed, Tally())
+        return proof.line(self.step, *with_slack(result, self._budget()))
 
     def _account(self, result: Result, expect: str) -> str:
         subject = self.theorem.id
@@ -99,7 +123,8 @@ class TheoremItem(pytest.Function):
             reason = self.theorem.steps[self.step - 1].reason
             subject = f"step {self.step} of {subject}" + f" ({reason})" * bool(reason)
         surprise = ", but is recorded as false" * (expect == "refuted")
-        parts = [f"{subject} is {result.verdict}{surprise}.", str(result)]
+        first = " It is the first broken line." * (min(self.broken, default=None) == self.step)
+        parts = [f"{subject} is {result.verdict}{surprise}.{first}", str(result)]
         if result.counterexample:
             parts.append(f"Replay it: {shlex.join(['theorycheck', 'verify', self._saved(result)])}")
         return "\n\n".join(parts)

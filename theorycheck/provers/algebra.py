@@ -52,6 +52,7 @@ class Atom(int):
     domain: Domain  # if stochastic, then along the last axis
     sign: Sign
     depth: int  # how many transitions ahead it looks, through sums and means
+    equals: Poly | None = None  # of a loop at its fixed point: one more turn
 
     def __new__(
         cls,
@@ -182,7 +183,8 @@ class Poly:
 
     def scaled(self) -> tuple[Rational, Poly]:
         """A positive number, and the polynomial with first coefficient 1 or -1 that it scales."""
-        c = abs(self.terms[0][1]) if self.terms else 1
+        first = self.terms[0][1] if self.terms else 1
+        c = max(first, -first)
         return c, self if c == 1 else self * (1 / Fraction(c))
 
     def common(self, among: Iterable[Atom]) -> tuple[Poly, Poly]:

@@ -12,35 +12,38 @@ from theorycheck.provers.rows import Clause, Reason
 from theorycheck.provers.solver import Solver
 
 _DEPTH = 6  # the most transitions to look ahead
+# Ways to ground a case: the depth from which each is tried, and its share of the size.
+_STYLES = {"lean": (0, 0.6), "probing": (1, 1.0), "full": (1, 0.3)}
 _CALL = 0.6e6  # the work of one call to z3, for each clause that a grounding may hold
 
 
 class Attempt:
     """It can be taken up again with a larger size, and goes on from where it stopped."""
 
-    def __init__(self, world: World, case: Case, vectors: Sequence[Poly], solver: Solver) -> None:
-        """`vectors` are those that the claim takes the next state's mean of."""
-        self._world, self._case, self._vectors, self._solver = world, case, vectors, solver
-        self._groundings: dict[bool, Grounding | None] = {}
-        self._tried: dict[bool, int] = {}
+    def __init__(self, world: World, case: Case, cast: Sequence[Role], solver: Solver) -> None:
+        """`cast` holds the roles of terms that are defined in the case."""
+        self._world, self._case, self._cast, self._solver = world, case, cast, solver
+        self._groundings: dict[str, Grounding | None] = {}
+        self._tried: dict[str, int] = {}
         self._found: list[Reason] | None = None
         self.exhausted = False  # whether a larger size would change nothing
 
     def refute(self, size: int) -> list[Reason] | None:
         """Why the case cannot be, if at most so many clauses show that."""
-        open_to_more = [False, True]
+        growing = dict(_STYLES)
         for depth in range(_DEPTH + 1):
-            for probing in list(open_to_more):
+            for style, (least, share) in list(growing.items()):
                 if self._found is not None:
                     return self._found
-                if (probing and not depth) or not (grounding := self._grounding(probing)):
+                if depth < least or not (grounding := self._grounding(style)):
                     continue
-                if not grounding.grow(depth, size):
-                    open_to_more.remove(probing)
-                if len(grounding.scalars) > self._tried.get(probing, -1):
+                if not grounding.grow(depth, int(size * share)):
+                    del growing[style]
+                enough = self._tried.get(style, -1) * (1 if style in growing else 1.2)
+                if len(grounding.scalars) > enough:
                     self._solve(grounding, size)
-                    self._tried[probing] = len(grounding.scalars)
-        self.exhausted = len(open_to_more) == 2
+                    self._tried[style] = len(grounding.scalars)
+        self.exhausted = len(growing) == len(_STYLES)
         return self._found
 
     def _solve(self, grounding: Grounding, size: int) -> None:
@@ -59,29 +62,24 @@ class Attempt:
                 core = rest
         return list(dict.fromkeys(core.values()))
 
-    def _grounding(self, probing: bool) -> Grounding | None:
-        if probing not in self._groundings:
-            plain = self._groundings.get(False)
-            probes = [x for x in self._probes(plain) if not plain.probes(x)] if plain else []
-            grounding = None
-            if probes or not probing:
-                grounding = Grounding(self._world, self._case, self._cast())
+    def _grounding(self, style: str) -> Grounding | None:
+        """None if it would be the same as the lean one."""
+        if style not in self._groundings:
+            self._groundings[style], lean, probes = None, self._groundings.get("lean"), []
+            if lean and style == "probing":
+                probes = [x for x in self._probes(lean) if not lean.probes(x)]
+            if not lean or probes or (style == "full" and lean.unplaced):
+                grounding = Grounding(self._world, self._case, self._cast, style != "full")
                 for x in probes:
                     grounding.probe(x)
-            self._groundings[probing] = grounding
-        return self._groundings[probing]
-
-    def _cast(self) -> Iterator[Role]:
-        yield Role("potential", (Poly(),))
-        for v in self._vectors:
-            yield Role("potential", (v,))
-            for monomial, _ in v.along("s").terms:
-                yield Role("vector", (Poly([(tuple(x for x in monomial if x.axes), 1)]),))
+                self._groundings[style] = grounding
+        return self._groundings[style]
 
     def _probes(self, plain: Grounding) -> Iterator[Poly]:
         """Terms whose largest entries the claim does not name, though a proof may need them."""
         values = [x for x in plain.atoms if x.op in ("V", "Vstar") and "h" not in x.axes]
-        others = dict.fromkeys([*(x.poly for x in values), *self._vectors])
+        vectors = [x.args[0] for x in self._cast if x.name == "potential" and x.args[0].axes]
+        others = dict.fromkeys([*(x.poly for x in values), *vectors])
         for x in values:
             for v in others:
                 above = v.atom is not None and v.atom.op == "Vstar" and v.atom.args == x.args[:1]

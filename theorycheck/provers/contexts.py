@@ -21,8 +21,8 @@ class Entry(NamedTuple):
 
 class Mean(NamedTuple):
     axis: str
-    weight: Poly  # never negative
-    mean: bool = True  # keeps it unequal to an `Entry`
+    weight: Poly
+    signed: bool = False  # whether the weight may be negative, so that only equalities survive
 
 
 class Ahead(NamedTuple):
@@ -55,8 +55,8 @@ def _keeps_strict(move: Move) -> bool:
 
 def _cost(move: Move) -> int:
     """How far-fetched the move is. Weights other than distributions could multiply without end."""
-    if not isinstance(move, Mean):
-        return int(isinstance(move, Ahead))
+    if not isinstance(move, Mean) or move.signed:
+        return int(not isinstance(move, Entry))
     factors = move.weight.terms[0][0] if len(move.weight.terms) == 1 else ()
     return len(factors) - any(x.domain.stochastic for x in factors)
 
@@ -72,6 +72,7 @@ class Context:
         self.cost = sum(map(_cost, self.moves))
         self.is_point = all(isinstance(x, Entry) for x in self.moves)
         self.is_strict: bool = not parent or not move or (parent.is_strict and _keeps_strict(move))
+        self.is_signed = any(isinstance(x, Mean) and x.signed for x in self.moves)
         outer = parent.axes if parent else ""
         self.axes: str = outer.replace("a", "")
         if isinstance(move, Entry | Mean):
@@ -82,7 +83,10 @@ class Context:
             return x
         terms = []
         for monomial, c in x.terms:
-            scalars, rest = [y for y in monomial if not y.axes], tuple(y for y in monomial if y.axes)
+            scalars, rest = (
+                [y for y in monomial if not y.axes],
+                tuple(y for y in monomial if y.axes),
+            )
             if rest not in self._images:
                 if (key := (self.move, rest)) not in self._moves:
                     self._moves[key] = _moved(self.move, Poly([(rest, 1)]))
@@ -99,6 +103,8 @@ class Context:
         if not set(axes) <= set(self.axes) or getattr(self.move, "axis", "") not in axes:
             return False
         if row.after is not None and not self._is_after(row.after):
+            return False
+        if self.is_signed and any(x.op != "==" for x in row.clause if x.poly.axes):
             return False
         return self.is_point or sum(bool(x.poly.axes) for x in row.clause) == 1
 

@@ -50,12 +50,32 @@ FACTS = (
     Fact("largest action", "f: Table", "f <= max_a(f)", "max_a f"),
     Fact("greedy", "f: Table", "sum_a(greedy(f) * f) == max_a(f)", "max_a f"),
     Fact("one-hot", "pi: DetPolicy", "pi * pi == pi", "one-hot pi, square"),
-    Fact("one action", "f: Table", "A >= 2 or f == max_a(f)", "table f, A"),
-    Fact("one state", "v: Vector", "S >= 2 or v == max_s(v)", "vector v, S"),
+    Fact("one action", "f: Table", "f == max_a(f)", "table f, A", assume=("A == 1",)),
+    Fact("one state", "f: Table", "f == max_s(f)", "table f, S", assume=("S == 1",)),
+    Fact("one state", "v: Vector", "v == max_s(v)", "vector v, S", assume=("S == 1",)),
+    Fact("part of a sum", "f: Table", "f <= sum_a(f) <= sum(f)", "summed f", assume=("f >= 0",)),
+    _real("square", "x", "x * x >= 0", "squared x"),
+    Fact(
+        "Jensen",
+        "pi: Policy, f: Table",
+        "sum_a(pi * f)**2 <= sum_a(pi * f**2)",
+        "weight pi, squared f",
+    ),
+    Fact(
+        "Jensen",
+        "nu: Dist, v: Vector",
+        "sum_s(nu * v)**2 <= sum_s(nu * v**2)",
+        "weight nu, squared v",
+    ),
+    Fact("Jensen", "v: Vector", "P(v)**2 <= P(v**2)", "squared v, potential"),
+    Fact("Cauchy-Schwarz", "v: Vector", "sum_s(abs(v))**2 <= S * sum_s(v**2)", "squared v, S"),
     _real("absolute value", "x", "-abs(x) <= x <= abs(x)", "abs x"),
     _real("either sign", "x", "abs(x) == x or abs(x) == -x", "abs x"),
+    _real("triangle", "x, y", "abs(x - y) <= x + y", "difference x y", "x >= 0", "y >= 0"),
     _real("sign", "x", "-1 <= ratio(x, abs(x)) <= 1 and ratio(x, abs(x)) * x == abs(x)", "mass x"),
-    _real("ratio", "x, y", "ratio(x, y) * y == x and (abs(y) > 0 or ratio(x, y) == 0)", "ratio x y"),
+    _real(
+        "ratio", "x, y", "ratio(x, y) * y == x and (abs(y) > 0 or ratio(x, y) == 0)", "ratio x y"
+    ),
     _real("floor", "x", "x - 1 < floor(x) <= x", "floor x"),
     Fact("whole", "n: Nat", "(n == 0 or n >= 1) and (n <= 1 or n >= 2)", "whole n"),
     # Roots, powers, exponentials and divergences
@@ -78,10 +98,34 @@ FACTS = (
     Fact("Pinsker", "p, q: Policy", "2 * tv(p, q)**2 <= kl(p, q)", "relent p q, abs"),
     Fact("Pinsker on states", "p, q: Dist", "2 * tv(p, q)**2 <= kl(p, q)", "relent p q, abs"),
     Fact(
+        "log-sum-exp",
+        "f: Table",
+        "max_a(f) <= log(sum_a(exp(f))) <= max_a(f) + log(A)",
+        "log-sum-exp f",
+    ),
+    Fact(
+        "Gibbs",
+        "f: Table, p: Policy",
+        "sum_a(p * f) + entropy(p) <= log(sum_a(exp(f)))",
+        "log-sum-exp f, relent p",
+    ),
+    Fact(
+        "Jensen for exp",
+        "f: Table, pi: Policy",
+        "sum_a(pi * f) <= log(sum_a(pi * exp(f))) <= max_a(f)",
+        "log-mean-exp f pi",
+    ),
+    Fact(
         "tilting",
         "pi: Policy, c: Real, f: Table",
         "c < 0 or sum_a(tilt(pi, c * f) * f) >= sum_a(pi * f)",
         "tilted pi c f",
+    ),
+    Fact(
+        "tilting further",
+        "pi: Policy, f, g: Table",
+        "sum_a((tilt(pi, f) - tilt(pi, g)) * (f - g)) >= 0",
+        "tilt pi f, tilt pi g",
     ),
     Fact(
         "tilt",
@@ -99,6 +143,7 @@ FACTS = (
         "more",
         EPISODIC,
     ),
+    Fact("past the end", "v: Vector", "P(1) * P(v) == P(v)", "vector v, last", EPISODIC),
     _value(
         "one step on",
         "nu: Dist, pi: Policy, v: Vector",
@@ -151,7 +196,19 @@ FACTS = (
         DISCOUNTED,
     ),
     _value(
-        "first visit", "pi: Policy, nu: Dist", "d(pi, nu) >= (1 - gamma) * nu", "d pi nu", DISCOUNTED
+        "flow into a state",
+        "pi: Policy, nu: Dist",
+        "d(pi, nu) == (1 - gamma) * nu + gamma * advance(d(pi, nu), pi)",
+        "d pi nu, advanced",
+        DISCOUNTED,
+    ),
+    _value("stationary", "pi: Policy", "d(pi) == advance(d(pi), pi)", "d pi, advanced", AVERAGE),
+    _value(
+        "first visit",
+        "pi: Policy, nu: Dist",
+        "d(pi, nu) >= (1 - gamma) * nu",
+        "d pi nu",
+        DISCOUNTED,
     ),
     _value(
         "flow",
@@ -178,6 +235,7 @@ FACTS = (
         AVERAGE,
     ),
     _value("best gain", "pi: Policy", "gain(pi) <= gainstar", "gain pi, gainstar", AVERAGE),
+    _value("best policy", "", "gain(pistar) == gainstar", "pistar", AVERAGE),
     _value("best gain is kept", "", "gainstar == max_a(P(gainstar))", "gainstar", AVERAGE),
     _value(
         "gain between residuals",
@@ -211,7 +269,11 @@ LAWS = (
         "sum_a(v * f + g + c) == v * sum_a(f) + sum_a(g) + A * c"
         " and sum_s(c * v + 1) == c * sum_s(v) + S and sum(f) == sum(sum_s(sum_a(f)))",
     ),
-    Fact("means are linear", "u, v: Vector, c: Real", "P(c * u + v + c) == c * P(u) + P(v) + c * P(1)"),
+    Fact(
+        "means are linear",
+        "u, v: Vector, c: Real",
+        "P(c * u + v + c) == c * P(u) + P(v) + c * P(1)",
+    ),
     Fact("rows sum to one", "", "P(1) == 1", settings=DISCOUNTED + AVERAGE),
     Fact("next step", "v: Vector", "P(h * v) == (h + 1) * P(v)", settings=EPISODIC),
     Fact(
@@ -232,6 +294,12 @@ LAWS = (
         settings=EPISODIC,
     ),
     Fact(
+        "fixed point",
+        "f, g: Table, n: Nat",
+        "iterate(lambda x: T(x * g), f, H + n) == T(iterate(lambda x: T(x * g), r, H) * g)",
+        settings=EPISODIC,
+    ),
+    Fact(
         "shifting and scaling",
         "f: Table, v: Vector, c: Pos",
         "max_a(c * f + v) == c * max_a(f) + v and greedy(c * f + v) == greedy(f)"
@@ -242,7 +310,7 @@ LAWS = (
         "exp and log",
         "x: Real, a, b: Pos, n: Nat",
         "log(a * exp(x) / b) == log(a) + x - log(b) and exp(n * log(a) + x) == a**n * exp(x)"
-        " and x**(n + 1) == x * x**n",
+        " and exp(x + a) == exp(x) * exp(a) and x**(n + 1) == x * x**n",
     ),
     Fact(
         "tilts add",

@@ -15,15 +15,30 @@ from itertools import product
 from theorycheck.arithmetic.work import spend
 from theorycheck.language.kinds import Domain
 from theorycheck.provers import operators as ops
-from theorycheck.provers.algebra import ONE, ZERO, Atom, Monomial, Poly, Relation, Sign, atoms_in
+from theorycheck.provers.algebra import (
+    ONE,
+    ZERO,
+    Atom,
+    Monomial,
+    Poly,
+    Relation,
+    Sign,
+    atoms_in,
+    sign_of,
+)
 from theorycheck.provers.contexts import Ahead, Context, Entry, Mean, Move
 from theorycheck.provers.facts import Fact
 from theorycheck.provers.operators import Kernel, Model
 from theorycheck.provers.roles import Instance, Role, instance, roles, wanted
 from theorycheck.provers.rows import KIND, Clause, Reason, Row, normal
 
-CLOSED = ("iterate", "fold", "opaque")  # their parts may hold loop variables, or be undefined
-_LINEAR = ("P", "r", "variable", "sum", "iterate", "max")
+CLOSED = (
+    "iterate",
+    "settled",
+    "fold",
+    "opaque",
+)  # their parts may hold loop variables, or be undefined
+_LINEAR = ("P", "r", "variable", "sum", "iterate", "settled", "max")
 _AT_MOST_ONE = (Domain.UNIT, Domain.SIMPLEX, Domain.VERTEX)
 
 
@@ -40,8 +55,11 @@ class Grounding:
     """Every atom that it holds is defined: it comes from a term that was read, or from a fact
     whose needs are known."""
 
-    def __init__(self, world: World, rows: Iterable[Row], cast: Iterable[Role] = ()) -> None:
-        self.world = world
+    def __init__(self, world: World, rows: Iterable[Row], cast: Iterable[Role], lean: bool) -> None:
+        """If `lean`, a maximum that serves only as an upper bound gets no place of its own."""
+        self.world, self._lean = world, lean
+        self._sought: set[Atom] = set()  # maxima that some row wants to be large
+        self.unplaced: dict[Atom, list[Atom]] = defaultdict(list)
         self.scalars: dict[Clause, Reason] = {}
         self.known: set[Relation] = set()
         self.atoms: dict[Atom, None] = {}
@@ -55,6 +73,7 @@ class Grounding:
         self._waiting: list[Instance] = []
         self._offered: set[tuple[Context, int]] = set()
         self._queues: Mapping[int, deque[tuple[Context, Row]]] = defaultdict(deque)
+        self._equated: set[Atom] = set()  # weights that the case gives another form of
         self._pairs: list[tuple[Kernel, ...]] = []
         self._differences: dict[tuple[str, Atom], list[Poly]] = defaultdict(list)
         for row in rows:
@@ -82,11 +101,13 @@ class Grounding:
         return True
 
     def probes(self, x: Poly) -> bool:
-        return all(atom in self.atoms for atom in ops.largest(x.axes, x).atoms)
+        return all(y in self._sought for y in ops.largest(x.axes, x).atoms if y.op == "max")
 
     def probe(self, x: Poly) -> None:
         """Look also at where x is largest."""
-        self._meet(ops.largest(x.axes, x).atoms)
+        atoms = ops.largest(x.axes, x).atoms
+        self._meet(atoms)
+        self._seek(atoms)
         self._settle()
 
     def add(self, row: Row) -> None:
@@ -105,11 +126,21 @@ class Grounding:
             self.scalars.setdefault(clause, row.reason)
         elif (clause, row.after) not in self._rows:
             self._rows[clause, row.after] = row
+            if clause[0].op == "==" and row.reason.source not in ("fact", "law"):
+                self._equated.update(x for x in atoms if x.domain.stochastic or x.op == "opaque")
             for atom in _triggers(atoms):
                 self._holding[atom].append(row)
                 for context in self._places[atom]:
                     self._offer(context, row)
         self._meet(atoms)
+        if not row.reason.name.startswith(("largest", "kinds", "attained")):
+            self._seek(atom for x in clause for atom in _wanted_large(x))
+
+    def _seek(self, atoms: Iterable[Atom]) -> None:
+        for atom in atoms:
+            if (base := atom.args[0] if atom.op == "at" else atom).op == "max":
+                self._sought.add(base)
+                self._fresh_scalars += self.unplaced.pop(base, [])
 
     def _add_if_scalar(self, row: Row) -> None:
         if not row.axes:
@@ -150,6 +181,9 @@ class Grounding:
             self._fresh_scalars.append(atom)
         for x in _by_form(atom):
             self.add(Row((x,), KIND))
+        if atom.equals is not None:
+            settled = Relation(atom.poly - atom.equals, "==")
+            self.add(Row((settled,), Reason("lemma", "fixed point", settled)))
         if atom.op == "l1":
             self._pairs.append(atom.args[0])
         if atom.op == "abs":
@@ -185,6 +219,9 @@ class Grounding:
     def _attain(self, scalar: Atom) -> None:
         base, places = scalar.args if scalar.op == "at" else (scalar, ())
         if base.op == "max" and (base.args[0] != "a" or not _is_linear(base.args[1])):
+            if self._lean and base not in self._sought:
+                self.unplaced[base].append(scalar)
+                return
             over, x = base.args
             for axis, place in (*((axis, int(scalar)) for axis in over), *places):
                 x = ops.entry(axis, place, x)
@@ -212,6 +249,9 @@ class Grounding:
                     for kernel in pair:
                         yield [Ahead(atom.axes, (kernel,), pair)], inner
             case "sum", (axis, inner):
+                for k in (k for k, x in enumerate(inner) if x in self._equated and inner[1:]):
+                    others = Poly([(inner[:k] + inner[k + 1 :], 1)])
+                    yield [Mean(axis, others, signed=True)], (inner[k],)
                 for weights, rest in self._weightings(axis, inner):
                     yield [Mean(axis, Poly([(weights, 1)]))], rest
                     for part in self._differences[axis, weights[0]] if len(weights) == 1 else ():
@@ -229,7 +269,7 @@ class Grounding:
     def _child(self, context: Context, move: Move) -> Context:
         if move not in context.children:
             child = context.children[move] = Context(context, move)
-            if not child.is_point:
+            if not (child.is_point or child.is_signed):
                 self._add_if_scalar(Row((Relation(child.of(ONE), ">="),), KIND))
             if not isinstance(move, Ahead):
                 for atom in list(context.seen):
@@ -262,6 +302,13 @@ def _triggers(atoms: list[Atom]) -> list[Atom]:
     varying = [x for x in dict.fromkeys(atoms) if x.axes]
     looks_ahead = any(x.depth for x in varying)
     return [x for x in varying if x.axes != "h" and not (looks_ahead and x.op == "r")] or varying
+
+
+def _wanted_large(x: Relation) -> Iterator[Atom]:
+    for monomial, c in x.poly.terms:
+        for k, atom in enumerate(monomial):
+            if x.op == "==" or c > 0 or not sign_of(monomial[:k] + monomial[k + 1 :]):
+                yield atom
 
 
 def _is_linear(x: Poly) -> bool:

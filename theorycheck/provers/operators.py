@@ -165,6 +165,11 @@ def exp(x: Poly) -> Poly:
             n = Poly((m[: m.index(y)] + m[m.index(y) + 1 :], c) for m, c in x.terms if y in m)
             if n.least is not None and n.least >= 0:
                 return power(y.args[0], n) * exp(x - n * y.poly)
+    by_action = x.along("a")
+    return _exp(by_action) * _exp(x - by_action)
+
+
+def _exp(x: Poly) -> Poly:
     return Atom("exp", (x,), x.axes, sign=Sign.POSITIVE).poly if x.terms else ONE
 
 

@@ -1,6 +1,7 @@
-"""What a prover comes to."""
+"""What the provers come to."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
 from typing import Any
 
 
@@ -13,14 +14,16 @@ class Use:
     claim: str
     where: tuple[str, ...] = ()  # the values of a fact's variables, one text for each use
 
-    def to_json(self) -> dict[str, Any]:
-        return {"source": self.source, "name": self.name, "claim": self.claim, "where": [*self.where]}
+    @property
+    def label(self) -> str:
+        return f"step {self.name}" if self.source == "step" else self.name or self.source
 
 
 @dataclass(frozen=True)
 class Outcome:
     uses: tuple[Use, ...] = ()
     obstacle: str = ""  # why there is no proof; empty if there is one
+    identity: tuple[Mapping[str, int], ...] = ()  # sizes at which an unproved equality is one
 
     @property
     def proved(self) -> bool:
@@ -31,11 +34,25 @@ class Outcome:
         """The numbers of the theorem's steps that the proof uses."""
         return tuple(sorted({int(x.name) for x in self.uses if x.source == "step"}))
 
-    def lines(self) -> list[str]:
-        """A line for each use, and under a fact the values that it was used at."""
-        labels = [f"step {x.name}" if x.source == "step" else x.name or x.source for x in self.uses]
-        width, lines = max(map(len, labels), default=0), []
-        for label, use in zip(labels, self.uses, strict=True):
-            lines.append(f"{label:{width}}  {use.claim}")
-            lines += [f"{'':{width}}    at {values}" for values in use.where]
-        return lines
+    def to_json(self) -> dict[str, Any]:
+        if self.proved:
+            return {"proof": [asdict(x) | {"where": list(x.where)} for x in self.uses]}
+        sizes = {"identity_at": list(map(dict, self.identity))} if self.identity else {}
+        return {"obstacle": self.obstacle, **sizes}
+
+    def account(self) -> str:
+        """A line for each thing that the proof uses, or why there is no proof."""
+        if not self.proved:
+            return f"Not proved: {self.obstacle}. {self.identity_account()}".strip()
+        if not self.uses:
+            return "It follows by algebra from the definitions and the kinds of its terms."
+        width, lines = max(len(x.label) for x in self.uses), ["The proof uses:"]
+        for use in self.uses:
+            lines.append(f"  {use.label:{width}}  {use.claim}")
+            lines += [f"  {'':{width}}      with {values}" for values in use.where]
+        return "\n".join(lines)
+
+    def identity_account(self) -> str:
+        sizes = (", ".join(f"{name} = {n}" for name, n in x.items()) for x in self.identity)
+        says = f"It is an identity at these sizes, for all entries: {'; '.join(sizes)}."
+        return says * bool(self.identity)

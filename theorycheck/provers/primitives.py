@@ -18,6 +18,7 @@ _OF_A_MODEL = {
     ("gain", 1),
     ("bias", 1),
     ("gainstar", 0),
+    ("pistar", 0),
 }
 _REDUCTIONS = {op + axis for op in ("sum", "max", "min") for axis in ("", "_s", "_a")}
 KNOWN = {

@@ -7,10 +7,10 @@ from functools import cache
 from itertools import product
 from typing import Any, NamedTuple
 
-from theorycheck.language.build import domain_of
+from theorycheck.language.build import constant, domain_of
 from theorycheck.language.claim import Claim
 from theorycheck.language.kinds import Domain
-from theorycheck.language.tree import Compare, Logic, Term, Variable, unfolded
+from theorycheck.language.tree import Apply, Arithmetic, Compare, Logic, Term, Variable, unfolded
 from theorycheck.provers.algebra import Atom, Obstacle, Poly, Relation
 from theorycheck.provers.facts import Fact
 from theorycheck.provers.operators import Model
@@ -18,7 +18,19 @@ from theorycheck.provers.rows import Clause, Reason, Row, relation
 from theorycheck.provers.translate import Translation, needs_of
 from theorycheck.words import read
 
-_VECTORS = ("V", "Vstar", "gain", "bias", "gainstar", "variable", "max", "ratio", "iterate", "fold")
+_VECTORS = (
+    "V",
+    "Vstar",
+    "gain",
+    "bias",
+    "gainstar",
+    "variable",
+    "max",
+    "ratio",
+    "iterate",
+    "fold",
+    "settled",
+)
 
 
 class Role(NamedTuple):
@@ -35,21 +47,42 @@ def roles(atom: Atom, own: Model) -> Iterator[Role]:
             yield Role("max_a", (f,))
         case "abs", (x,):
             yield Role("abs", (x,))
+            gain = Poly(term for term in x.terms if term[1] > 0)
+            if x.axes and gain.sign and (gain - x).sign:
+                yield Role("difference", (gain, gain - x))
             if any(y.sums_to_one("s") and y.op not in ("mu", "variable") for y in x.atoms):
                 yield Role("mass", (x,))
         case "tilt", ("a", pi, f):
             yield Role("tilt", (pi, f))
             scale, rest = f.common(x for x in f.atoms if not x.axes)
             yield Role("tilted", (pi, scale, rest))
+        case "log", (x,):
+            yield Role("log", (x,))
+            match x.atom.args if x.atom is not None and x.atom.op == "sum" else None:
+                case "a", factors if powers := [y for y in factors if y.op == "exp"]:
+                    weights = Poly([(tuple(y for y in factors if y != powers[0]), 1)])
+                    name = "log-mean-exp" if weights.atoms else "log-sum-exp"
+                    yield Role(name, (powers[0].args[0], weights))
         case "l1", ((one, other),):
             yield Role("l1", (own._replace(kernel=other),), own._replace(kernel=one))
-        case "V" | "Vstar" | "d" | "advance" | "gain" | "bias" | "gainstar", (model, *args):
+        case "V" | "Vstar" | "d" | "advance" | "gain" | "bias" | "gainstar" | "pistar", (
+            model,
+            *args,
+        ):
             yield Role("gain" if atom.op == "bias" else atom.op, tuple(args), model)
+            if atom.op == "advance" and any(x.op == "d" for x in args[0].atoms):
+                yield Role("advanced")
         case "sum", (_, inner) if len(set(inner)) < len(inner):
             yield Role("square")
-        case "sum" | "P" | "at", _:
+        case "at", (_, (("h", Poly() as step), *_)) if step.atoms:
+            yield Role("last")
             return
-        case _:
+        case "P", _:
+            yield Role("table", (atom.poly,))
+            return
+        case "sum" | "at", _:
+            return
+        case op, _ if op != "tilt":
             yield Role(atom.op, atom.args)
     if atom.domain is Domain.VERTEX:
         yield Role("one-hot", (atom.poly,))
@@ -57,8 +90,36 @@ def roles(atom: Atom, own: Model) -> Iterator[Role]:
         yield Role("whole", (atom.poly,))
     if atom.op in _VECTORS and atom.axes in ("s", "hs") and not atom.domain.stochastic:
         yield Role("vector", (atom.poly,))
+    if atom.op in ("r", "variable") and "a" in atom.axes:
+        yield Role("table", (atom.poly,))
     if atom.op == "bias":
         yield Role("potential", (atom.poly,))
+
+
+def written_roles(translation: Translation) -> Iterator[Role]:
+    """Roles of the terms that a claim holds, which their normal forms no longer show."""
+    for term in translation.known:
+        if not isinstance(term, Apply | Arithmetic) or not term.args:
+            continue
+        first = translation.known.get(term.args[0])
+        if first is None or not isinstance(x := first.value, Poly):
+            continue
+        if isinstance(term, Arithmetic):
+            twice = (
+                constant(term.args[1]) == 2 if term.op == "**" else term.args[1:] == term.args[:1]
+            )
+            if twice and term.op in ("*", "**") and x.axes:
+                yield Role("squared", (x,))
+        elif term.word.name == "exp":
+            yield Role("exp", (x,))
+        elif term.word.name == "P":
+            yield Role("potential", (x,))
+            for monomial, _ in x.along("s").terms:
+                yield Role("vector", (Poly([(tuple(y for y in monomial if y.axes), 1)]),))
+        elif term.word.name in ("sum", "sum_a", "sum_s") and x.axes:
+            yield Role("summed", (x,))
+            for y in (y for y in x.atoms if y.domain.stochastic):
+                yield Role("weight", (y.poly,))
 
 
 @cache

@@ -6,7 +6,7 @@ any instance meets them at all is for the caller to find out.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -16,20 +16,22 @@ from theorycheck.arithmetic.work import Meter, metered
 from theorycheck.errors import TooMuchWork
 from theorycheck.language.claim import Claim
 from theorycheck.language.kinds import Domain
-from theorycheck.language.tree import Apply, Compare, Term, Variable, conjuncts, walk
+from theorycheck.language.tree import Compare, Term, Variable, conjuncts, walk
 from theorycheck.provers import cases, guesses, telling
-from theorycheck.provers.algebra import Obstacle, Poly, Relation
+from theorycheck.provers.algebra import ZERO, Obstacle, Poly, Relation
 from theorycheck.provers.attempts import Attempt
 from theorycheck.provers.cases import Case, both, ways
 from theorycheck.provers.facts import FACTS, Fact
 from theorycheck.provers.grounding import World
 from theorycheck.provers.operators import SIZES, Kernel
 from theorycheck.provers.outcome import Outcome
-from theorycheck.provers.rows import GOAL, Reason, Row, normal
+from theorycheck.provers.roles import Role, written_roles
+from theorycheck.provers.rows import GOAL, KIND, Reason, Row, normal
 from theorycheck.provers.solver import Solver
 from theorycheck.provers.translate import Translation, own_model
 from theorycheck.readers.text import text
 
+_BASES = 24  # the most first values of a count that are shown one by one
 _SIZES = (300, 1200, 4000)  # clauses that a case may be grounded to, in each round
 
 Reasons: TypeAlias = list[Reason]
@@ -40,6 +42,11 @@ class Lemma(NamedTuple):
 
     condition: Term
     reason: Reason
+
+
+def step_lemma(number: int, step: Claim) -> Lemma:
+    """A step must have the variables and the assumptions of the claim that it is given to."""
+    return Lemma(step.conclusion, Reason("step", str(number), text(step.conclusion)))
 
 
 def prove(
@@ -81,9 +88,13 @@ class _Prover:
         if (found := self._by_any_rule(goal, lemmas)) is not None:
             return found
         guessed = []
-        for guess in guesses.rates(self.claim, goal):
-            if (found := self._by_any_rule(guess, ())) is not None:
-                guessed.append(Lemma(guess, Reason("lemma", "", text(guess), rests_on=(*found,))))
+        for count, general, particular in guesses.rates(self.claim, goal):
+            same = self._failures(particular, self.plain) == self._failures(goal, self.plain)
+            if same and any(t not in walk(*self.claim.assumptions) for t in guesses.counts(goal)):
+                continue  # this very induction has just failed
+            if (found := self._by_induction(general, count, ())) is not None:
+                reason = Reason("lemma", "", text(particular), rests_on=(*found,))
+                guessed.append(Lemma(particular, reason))
         return self._directly(goal, self.plain, [*lemmas, *guessed]) if guessed else None
 
     def _by_any_rule(self, goal: Term, lemmas: Sequence[Lemma]) -> Reasons | None:
@@ -94,19 +105,38 @@ class _Prover:
         return found
 
     def _by_induction(self, goal: Term, t: Variable, lemmas: Sequence[Lemma]) -> Reasons | None:
-        """Show it at the first values of t, and at t + 1 from t. An assumption such as t >= 1
-        would not carry down from t + 1 to t, so then one more value is shown apart."""
+        """Show it at the first values of t, and at t + 1 from t.
+
+        An assumption such as t >= 3 does not carry down from t + 1 to t at first. So values are
+        shown one by one until it does.
+        """
         least, now = int(t.kind.domain is Domain.COUNT), self.plain(t).value
-        narrowed = any(t in walk(x) for x in self.claim.assumptions)
-        found = [Reason("hypothesis", f"induction on {t.name}", text(goal))]
-        for first in range(least, least + 1 + narrowed):
+        found, later = [Reason("hypothesis", f"induction on {t.name}", text(goal))], now + 1
+        for first in range(least, least + _BASES):
             if (base := self._directly(goal, self._at(t, Poly.of(first)), lemmas)) is None:
                 return None
             found += base
-        from_first = (Row((Relation(now - first, ">="),), GOAL),)
-        earlier = [Lemma(goal, found[0]), *lemmas]
-        step = self._directly(goal, self._at(t, now + 1), lemmas, earlier, from_first)
-        return None if step is None else found + step
+            onward = (Row((Relation(now - first, ">="),), KIND),)
+            if (premises := self._carried_down(t, onward)) is not None:
+                earlier = [Lemma(goal, found[0]), *lemmas]
+                step = self._directly(goal, self._at(t, later), lemmas, earlier, onward)
+                return None if step is None else found + premises + step
+        return None
+
+    def _carried_down(self, t: Variable, given: Case) -> Reasons | None:
+        """Why the assumptions hold at t, if they hold at t + 1."""
+        moving = (x for x in self.claim.assumptions if t in walk(x))
+        relations, found = [], []
+        for part in (part for x in moving for part in conjuncts(x)):
+            if not isinstance(part, Compare):
+                return None
+            needs, says = cases.compared(part, self.plain)
+            relations += [*needs, says]
+        for case in self._assumed(self._at(t, self.plain(t).value + 1)):
+            if (reasons := self._shown(relations, case + given)) is None:
+                return None
+            found += reasons
+        return found
 
     def _at(self, t: Variable, value: Poly) -> Translation:
         if (t, value) not in self._shifted:
@@ -122,26 +152,28 @@ class _Prover:
         earlier: Sequence[Lemma] = (),
         given: Case = (),
     ) -> Reasons | None:
-        """`earlier` holds lemmas at the count's previous value, which is its plain reading."""
-        if (goal, translation) not in self._ways:
-            failures = ways(goal, False, translation, GOAL)
-            self._ways[goal, translation] = both(self._assumed(translation), failures)
+        """`earlier` holds lemmas for the plain reading of a count, where the translation reads
+        the next value. The caller has shown that the assumptions hold there too."""
         found: Reasons = []
-        for case in self._ways[goal, translation]:
+        for case in self._failures(goal, translation):
             case += given
-            known = tuple(row for row in case if row.reason != GOAL or row in given)
+            known = tuple(row for row in case if row.reason != GOAL)
             for lemma in lemmas:
                 case += self._admitted(lemma, translation, known)
-            if earlier and (premises := self._premises(known, translation)) is not None:
-                found += premises
-                for lemma in earlier:
-                    case += self._admitted(lemma, self.plain, known)
+            for lemma in earlier:
+                case += self._admitted(lemma, self.plain, known)
             if (reasons := self._refuted(case)) is None:
-                reasons = self._by_generalising(case)
+                reasons = self._with_invariants(case)
             if reasons is None:
                 return None
             found += reasons
         return found
+
+    def _failures(self, goal: Term, translation: Translation) -> list[Case]:
+        if (goal, translation) not in self._ways:
+            failures = ways(goal, False, translation, GOAL)
+            self._ways[goal, translation] = both(self._assumed(translation), failures)
+        return self._ways[goal, translation]
 
     def _assumed(self, translation: Translation) -> list[Case]:
         found = [self._given]
@@ -149,20 +181,6 @@ class _Prover:
             reason = Reason("assumption", "", text(assumption))
             with suppress(Obstacle):  # to leave one out only makes the proof harder
                 found = both(found, ways(assumption, True, translation, reason))
-        return found
-
-    def _premises(self, known: Case, later: Translation) -> Reasons | None:
-        """Why the assumptions, which hold at the next count, hold at this one too."""
-        found: Reasons = []
-        for assumption in self.claim.assumptions:
-            if any(t in walk(assumption) for t in later.given):
-                for part in conjuncts(assumption):
-                    if not isinstance(part, Compare):
-                        return None
-                    needs, says = cases.compared(part, self.plain)
-                    if (reasons := self._shown([*needs, says], known)) is None:
-                        return None
-                    found += reasons
         return found
 
     def _admitted(self, lemma: Lemma, translation: Translation, known: Case) -> Case:
@@ -196,33 +214,26 @@ class _Prover:
             known += cases.defined([x])
         return found
 
-    def _by_generalising(self, case: Case) -> Reasons | None:
-        """A bound over the whole horizon may follow from one for each step, by induction."""
+    def _with_invariants(self, case: Case) -> Reasons | None:
         known = tuple(row for row in case if row.reason != GOAL and row.after is None)
-        for guess in guesses.stepwise(case):
-            if (reasons := self._shown([guess], known)) is not None:
-                lemma = Row((guess,), Reason("lemma", "", guess, rests_on=(*reasons,)))
-                if (found := self._refuted((*case, lemma))) is not None:
-                    return found
-        return None
+        shown: Case = ()
+        for guess in guesses.invariants(case):
+            if (reasons := self._shown([guess], known + shown)) is not None:
+                shown += (Row((guess,), Reason("lemma", "", guess, rests_on=(*reasons,))),)
+        return self._refuted(case + shown) if shown else None
 
     def _refuted(self, case: Case) -> Reasons | None:
         if case not in self._attempts:
-            self._attempts[case] = Attempt(self.world, case, self._vectors(case), self.solver)
+            self._attempts[case] = Attempt(self.world, case, self._cast(case), self.solver)
         found = self._attempts[case].refute(self.size)
         self.exhausted &= found is not None or self._attempts[case].exhausted
         return found
 
-    def _vectors(self, case: Case) -> list[Poly]:
-        """The arguments of P that the case holds, and that are therefore defined in it."""
+    def _cast(self, case: Case) -> list[Role]:
         atoms = guesses.atoms_of(case)
-        found = (
-            translation.known[term.args[0]].value
-            for translation in self.translations
-            for term in translation.known
-            if isinstance(term, Apply) and term.word.name == "P"
-        )
-        return [v for v in dict.fromkeys(found) if v.axes and all(x in atoms for x in v.atoms)]
+        written = dict.fromkeys(role for x in self.translations for role in written_roles(x))
+        held = (x for x in written if all(atom in atoms for atom in x.args[0].atoms))
+        return [Role("potential", (ZERO,)), *held]
 
 
 def _world(claim: Claim, facts: tuple[Fact, ...]) -> tuple[World, Case]:

@@ -11,9 +11,11 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
+from time import process_time
 from typing import Any, TypeAlias
 
 from theorycheck.arithmetic.work import SECOND, Meter, spend
+from theorycheck.errors import TooMuchWork
 from theorycheck.provers.algebra import Atom, Monomial, Rational, atoms_in
 from theorycheck.provers.operators import MORE, STEP
 from theorycheck.provers.rows import Clause
@@ -22,8 +24,8 @@ Values: TypeAlias = dict[Atom, Fraction]
 Linear: TypeAlias = list[tuple[dict[Monomial, Rational], str]]
 
 _ROUNDS = 16
-_TICK = {"linear": 400.0, "nonlinear": 250.0}  # the work of one unit of z3's resource counter
-_PATIENCE = 4  # the clock stops z3 only at this many times the work that it was allowed
+_TICK = {"linear": 60.0, "nonlinear": 40.0}  # the work of one unit of z3's resource counter
+_PATIENCE = 2  # the clock is a safety net, at this many times the work that is allowed
 _FUNCTIONS = ("inverse", "power", "exp", "log", "sqrt")
 _NLSAT = ("simplify", "propagate-values", "solve-eqs", "qfnra-nlsat")
 
@@ -35,7 +37,8 @@ class Solver:
         self.z3, self.meter = z3, meter
         self.context = z3.Context()
         self.gave_up = False  # whether z3 has stopped without an answer
-        self._ticks = 0
+        self._ticks, self._work = 0, 0.0
+        self._deadline = process_time() + 1 + 1.25 * meter.limit / SECOND
 
     def refute(self, clauses: Sequence[Clause], work: float) -> list[Clause] | None:
         """Some of the clauses that cannot all hold. One call to z3 does at most that much work."""
@@ -133,6 +136,8 @@ class Solver:
 
     def _check(self, solver: Any, kind: str, size: int, marks: Sequence[Any] = ()) -> str:
         spend(1_500_000 + 40_000 * size)
+        if process_time() > self._deadline:
+            raise TooMuchWork("z3 is far slower than its own counter says")
         work = max(min(self._work, self.meter.limit - self.meter.spent), 1e6)
         solver.set("rlimit", int(work / _TICK[kind]))
         solver.set("timeout", int(1000 * (1 + _PATIENCE * work / SECOND)))
@@ -179,9 +184,8 @@ def _coefficients(monomials: Iterable[Monomial]) -> dict[Atom, None]:
             include(x)
 
     for atom in dict.fromkeys(x for monomial in monomials for x in monomial):
-        if atom.op in (*_FUNCTIONS, "gamma", "variable", "S", "A", "H"):
-            include(atom)
-        elif _is(atom, STEP) or _is(atom, MORE):
+        of_step = _is(atom, STEP) or _is(atom, MORE)
+        if of_step or atom.op in (*_FUNCTIONS, "gamma", "variable", "S", "A", "H"):
             include(atom)
     return found
 

@@ -123,12 +123,18 @@ class Writer:
             case "at", (base, _):
                 return self._atom(base)
             case "tilt", (axis, base, f):
-                return f"tilt({self.poly(base)}, {self.poly(f)})" if axis == "a" else self._call("softmax", [f])
+                return (
+                    f"tilt({self.poly(base)}, {self.poly(f)})"
+                    if axis == "a"
+                    else self._call("softmax", [f])
+                )
             case "bound", (name,):
                 return name
             case "iterate", (state, k, body, start, count):
                 update = f"lambda {self.poly(state)}, {self.poly(k)}: {self.poly(body.value)}"
                 return f"iterate({update}, {self.poly(start)}, {self.poly(count)})"
+            case "settled", (state, _, body):
+                return f"iterate(lambda {self.poly(state)}: {self.poly(body.value)}, 0, H)"
             case "fold", (op, k, body, start, stop):
                 ends = self._call("range", [start, stop])
                 return f"{op}({self.poly(body.value)} for {self.poly(k)} in {ends})"

@@ -15,10 +15,22 @@ from theorycheck.language import tree
 from theorycheck.language.kinds import Domain, Kind
 from theorycheck.language.tree import Term
 from theorycheck.provers import operators as ops
-from theorycheck.provers.algebra import ONE, ZERO, Atom, Obstacle, Poly, Relation, Sign, joined
+from theorycheck.provers.algebra import (
+    ONE,
+    ZERO,
+    Atom,
+    Obstacle,
+    Poly,
+    Relation,
+    Sign,
+    atoms_in,
+    joined,
+)
 from theorycheck.provers.operators import Kernel, Model
 from theorycheck.provers.primitives import primitive
 
+# Operations whose value at a step reads that step of their arguments, or later ones.
+_STEPWISE = ("P", "V", "sum", "max", "greedy", "tilt", "abs", "exp", "sqrt", "log", "inverse")
 _UNROLLED = 24  # the most steps of a loop that are written out
 
 
@@ -55,7 +67,7 @@ class Translation:
         """`alike` holds the kernels that are known to be the MDP's own."""
         self.model, self.given, self.alike = model, given or {}, alike
         self.root: Translation = outer.root if outer else self
-        self.level: int = outer.level + 1 if outer else 0
+        self.level: int = outer.level if outer else 0  # the loops around it that are not unrolled
         self.known: dict[Term, Meaning] = {}
         self._names = itertools.count()
 
@@ -63,8 +75,11 @@ class Translation:
         """A number that no other unknown of this translation bears."""
         return next(self.root._names)
 
-    def within(self, given: Mapping[Term, Any]) -> Translation:
-        return Translation(self.model, {**self.given, **given}, self.alike, self)
+    def within(self, given: Mapping[Term, Any], generic: bool = False) -> Translation:
+        """One turn of a loop. If `generic`, its variables stand for those of any turn."""
+        inner = Translation(self.model, {**self.given, **given}, self.alike, self)
+        inner.level += generic
+        return inner
 
     def __call__(self, term: Term) -> Meaning:
         owner = self if term.free else self.root
@@ -182,10 +197,9 @@ class Translation:
         count = self.count(term.count, needs)
         x, axes = self.read(term.start, needs), term.type.axes
 
-        def update(state: Poly, k: Poly) -> Meaning:
-            return self.within({term.state: state} | ({term.step: k} if term.step else {}))(
-                term.body
-            )
+        def update(state: Poly, k: Poly, generic: bool = False) -> Meaning:
+            steps: dict[Term, Poly] = {term.step: k} if term.step else {}
+            return self.within({term.state: state, **steps}, generic)(term.body)
 
         def is_distribution(y: Poly) -> bool:
             return bool(axes) and all(n.evident for n in needs_of(y, Domain.SIMPLEX, axes))
@@ -195,10 +209,14 @@ class Translation:
         if (done := count - sure).terms:
             k = self._placeholder("k", "", Domain.NATURAL)
             domain = Domain.SIMPLEX if is_distribution(x) else Domain.REAL
-            body = update(state := self._placeholder("x", axes, domain), k)
+            body = update(state := self._placeholder("x", axes, domain), k, True)
             if domain.stochastic and not is_distribution(body.value):
                 domain = Domain.REAL
-                body = update(state := self._placeholder("x", axes, domain), k)
+                body = update(state := self._placeholder("x", axes, domain), k, True)
+            if _settles(body, state, k, count - ops.SIZES["h"].poly):
+                limit = Atom("settled", (state, k, body), axes, domain)
+                limit.equals = update(limit.poly, k).value
+                return limit.poly
             x = Atom("iterate", (state, k, body, x, done), axes, domain).poly
             needs += [Relation(x, "defined")] * bool(body.needs)
         for n in range(sure):
@@ -216,7 +234,7 @@ class Translation:
         parts = []
         if (length - sure).terms or not sure:
             k = self._placeholder("k", "", Domain.NATURAL)
-            body = self.within({term.index: k})(term.body)
+            body = self.within({term.index: k}, True)(term.body)
             sign = min(body.value.sign, Sign.NONNEGATIVE)
             args = term.op, k, body, start, stop - sure
             parts.append(Atom("fold", args, body.value.axes, sign=sign).poly)
@@ -229,6 +247,32 @@ class Translation:
             larger = ZERO if is_sum else ops.maximum(result, x)
             result = larger if term.op == "max" else result + x - larger
         return result
+
+
+def _settles(body: Meaning, state: Poly, k: Poly, spare: Poly) -> bool:
+    """Whether the loop has reached its one fixed point.
+
+    If each step of the update reads only later steps of the state, a turn settles one more step.
+    """
+    loop = {*state.atoms, *k.atoms}
+
+    def reads(x: Any) -> bool:
+        spend(2_000)
+        return any(y in loop or reads(y.args) for y in atoms_in(x))
+
+    def looks_ahead(atom: Atom, behind_p: bool) -> bool:
+        spend(5_000)
+        if atom in loop:
+            return behind_p and atom in state.atoms
+        if not reads(atom.args):
+            return True
+        keeps_step = atom.op in _STEPWISE and "h" in atom.axes
+        further = behind_p or atom.op == "P"
+        return keeps_step and all(looks_ahead(x, further) for x in atoms_in(atom.args))
+
+    enough = spare.whole and Relation(spare, ">=").evident
+    ready = enough and "h" in state.axes and not body.needs
+    return ready and all(looks_ahead(x, False) for x in body.value.atoms)
 
 
 def _require(needs: list[Relation], *more: Relation) -> None:

@@ -1,0 +1,150 @@
+"""The prover's view of a claim is true of real instances: term by term, and clause by clause.
+
+A wrong rule shows here at once, long before it happens to complete a wrong proof.
+"""
+
+from contextlib import suppress
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from tests.provers.claims import PROVABLE, random_statement
+from tests.provers.meanings import Meanings, Unknown, lifted
+from theorycheck import arithmetic
+from theorycheck.arithmetic.work import SECOND, metered
+from theorycheck.engine.certify import refined
+from theorycheck.errors import TooMuchWork, Undecided, Undefined
+from theorycheck.instances.instance import Layout
+from theorycheck.language.kinds import Domain
+from theorycheck.language.tree import Compare
+from theorycheck.provers import cases
+from theorycheck.provers.algebra import Obstacle
+from theorycheck.provers.facts import FACTS, Fact
+from theorycheck.provers.grounding import Grounding, World
+from theorycheck.provers.roles import written_roles
+from theorycheck.provers.rows import GOAL
+from theorycheck.provers.translate import Translation, own_model
+from theorycheck.readers.evaluate import Evaluation
+from theorycheck.words import read
+
+TOLERANCE = 1e-7
+
+
+def exact_instance(claim, rng):
+    """Small fractions, with zeros, one-hot rows and sizes of 1 all common."""
+    layout, arrays = Layout(claim), {}
+    sizes = {axis: int(rng.integers(1, 4)) for axis in "hsa"} | {"k": 12}
+    for name, slot in layout.slots.items():
+        shape = (1, *slot.shape(sizes))
+        top = rng.integers(1, 97, shape) * (rng.random(shape) < rng.choice([0.6, 1]))
+        bottom = 97
+        if slot.domain.stochastic:
+            hot = np.arange(shape[-1]) == rng.integers(shape[-1], size=shape[:-1])[..., None]
+            top = hot + top * (slot.domain is Domain.SIMPLEX and rng.random() < 0.8)
+            bottom = top.sum(-1, keepdims=True)
+        elif slot.domain.whole:
+            top, bottom = rng.integers(3, size=shape) + (slot.domain is Domain.COUNT), 1
+        elif slot.domain is Domain.REAL:
+            top, bottom = top * rng.choice([-1, 1], shape), 53
+        elif slot.domain in (Domain.INSIDE, Domain.POSITIVE):
+            top = np.maximum(top, 1)
+        arrays[name] = np.frompyfunc(lambda p, q: Fraction(int(p), int(q)), 2, 1)(top, bottom)
+    return layout.instance({k: arithmetic.exact(x) for k, x in arrays.items()}, exact=True)
+
+
+def holds(x, meanings, strictly=False):
+    if x.op == "defined":
+        raise Unknown
+    value = meanings.poly(x.poly)
+    slip = TOLERANCE * meanings.size(x.poly)
+    match x.op:
+        case ">=":
+            return (value >= -slip).all()
+        case ">":
+            return (value > (1e-13 if strictly else 0)).all()
+        case "==":
+            return (abs(value) <= slip).all()
+        case "!=":
+            return (abs(value) > 1e-13).all()
+    return (abs(value - value.round()) <= slip).all()
+
+
+def evaluated(term, batch):
+    try:
+        data = refined(lambda: Evaluation(batch).value(term).data[0, ...], (128, 512))
+    except Undefined:
+        return None
+    return lifted(np.vectorize(float)(data), term.type.axes)
+
+
+def check_terms(comparison, translation, batch, meanings):
+    """Whether both sides are defined. If a side is, its needs hold; and the other way round."""
+    for side in comparison.children:
+        value, (poly, needs) = evaluated(side, batch), translation(side)
+        if value is None:
+            assert not all(holds(x, meanings, True) for x in needs), "undefined, with its needs met"
+            return False
+        if not (abs(value) < 1e6).all():
+            return False
+        assert all(holds(x, meanings) for x in needs if x.op != "defined"), "a need is not met"
+        assert (abs(meanings.poly(poly) - value) <= TOLERANCE * meanings.size(poly)).all()
+    return True
+
+
+def true_case(comparison, translation, meanings):
+    """The case in which the comparison comes out as it does on the instance."""
+    needs, says = cases.compared(comparison, translation)
+    gap = meanings.poly(says.poly)
+    badness = abs(gap) if says.op == "==" else -gap
+    if ((abs(gap) > 1e-13) & (abs(gap) < 1e-5)).any() or (says.op == ">" and not gap.all()):
+        return cases.defined(needs)
+    if (badness < 1e-9).all():
+        clear = says.op != ">" or (gap > 1e-9).all()
+        return cases.ways(comparison, True, translation, GOAL)[0] if clear else cases.defined(needs)
+    last = np.flatnonzero((badness > 1e-9).any((1, 2)))[-1]
+    worst = (last, *np.unravel_index(badness[last].argmax(), badness.shape[1:]))
+    for case in cases.failing(says, GOAL):
+        meanings.places |= {row.after: worst for row in case if row.after is not None}
+        if holds(case[0].clause[0], meanings):
+            return cases.defined(needs) + case
+    raise AssertionError("no way of failing is the true one")
+
+
+def clauses_checked(statement, seed, facts=FACTS, size=150):
+    claim, rng, checked = read(statement), np.random.default_rng(seed), 0
+    batch = exact_instance(claim, rng)
+    for comparison in (x for x in claim.terms if isinstance(x, Compare) and not x.free):
+        meanings, model = Meanings(batch.single().to_floats()), own_model(claim.setting)
+        translation = Translation(model)
+        excused = Unknown, Obstacle, TooMuchWork, Undecided
+        with suppress(*excused), metered(SECOND), np.errstate(all="ignore"):
+            if not check_terms(comparison, translation, batch, meanings):
+                continue
+            case = true_case(comparison, translation, meanings)
+            grounding = Grounding(World(model, facts), case, written_roles(translation), False)
+            grounding.grow(3, size)
+            meanings.maxima = {int(atom): atom for atom in grounding.atoms}
+            for clause, reason in grounding.scalars.items():
+                sizes = [meanings.size(x.poly) for x in clause]
+                if np.all(np.array(sizes, float) < 1e9):
+                    assert any(holds(x, meanings) for x in clause), (reason.name, reason.claim)
+                    checked += 1
+    return checked
+
+
+def test_clauses_of_textbook_claims_are_true():
+    assert sum(clauses_checked(x, k) for k, x in enumerate(PROVABLE)) > 3000
+
+
+@pytest.mark.parametrize("block", range(4))
+def test_clauses_of_random_claims_are_true(block):
+    seeds = range(60 * block, 60 * block + 60)
+    assert sum(clauses_checked(random_statement(seed), seed) for seed in seeds) > 1000
+
+
+def test_a_wrong_fact_is_caught():
+    wrong = Fact("too low", "pi: Policy", "V(pi) <= 1", "V pi", ("discounted",))
+    with pytest.raises(AssertionError, match="too low"):
+        for k, statement in enumerate(PROVABLE):
+            clauses_checked(statement, k, (*FACTS, wrong))

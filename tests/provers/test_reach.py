@@ -1,0 +1,58 @@
+"""What the provers do prove."""
+
+import pytest
+
+from benchmarks.claims import CLAIMS
+from tests.provers.claims import PROVABLE
+from theorycheck import catalogue
+from theorycheck.arithmetic.work import SECOND
+from theorycheck.judging import ALONE
+from theorycheck.language.claim import Statement
+from theorycheck.provers import identities, size_free
+from theorycheck.words import read
+
+BENCHMARK = """
+    pdl-identity greedy-q-loss residual-sandwich simulation-tight pi-linear-rate sup-contraction
+    vi-rate-through-exp npg-step-improves npg-step-in-logits pinsker-on-occupancies gibbs-identity
+    flow-equation episodic-pdl-identity episodic-greedy-loss episodic-simulation poisson-equation
+    episodic-value-difference episodic-h-backups-suffice
+"""
+THEOREMS = """
+    bellman-equations bellman-optimality bellman-uniqueness contraction greedy-loss vi-policy
+    pi-rate performance-difference simulation-lemma
+"""
+
+
+@pytest.mark.parametrize("name", BENCHMARK.split())
+def test_a_claim_of_the_benchmark(name):
+    (case,) = (x for x in CLAIMS if x.id == name)
+    assert size_free.prove(read(case.statement), ALONE).proved
+
+
+@pytest.mark.parametrize("statement", PROVABLE, ids=lambda x: x.claim[:60])
+def test_a_textbook_claim(statement):
+    assert size_free.prove(read(statement), ALONE).proved
+
+
+@pytest.mark.parametrize("name", THEOREMS.split())
+def test_a_theorem_with_every_step(name):
+    theorem, lemmas = catalogue.find(name), []
+    for k, statement in enumerate([*(x.statement for x in theorem.steps), theorem.statement], 1):
+        assert size_free.prove(read(statement), ALONE / 4, lemmas).proved, statement.claim
+        lemmas.append(size_free.step_lemma(k, read(statement)))
+
+
+@pytest.mark.parametrize(
+    ("setting", "claim"),
+    [
+        ("discounted", "J(p) - J(q) == sum(d(p) * p * Adv(q)) / (1 - gamma)"),
+        ("episodic", "J(p) - J(q) == sum(d(p) * p * Adv(q))"),
+        ("discounted", "grad(f) == dsa(softmax(f)) * Adv(softmax(f)) / (1 - gamma)"),
+        ("discounted", "fisher(f, Adv(softmax(f))) == (1 - gamma) * grad(f)"),
+        ("discounted", "softmax(f + c * natgrad(f)) == npg(softmax(f), c, 1)"),
+    ],
+)
+def test_an_identity(setting, claim):
+    statement = Statement(claim, setting, "p, q: Policy, f: Table, c: Real", assume=("mu > 0",))
+    sizes = identities.identity_sizes(read(statement), 1.5 * SECOND)
+    assert sizes and (sizes[0]["S"], sizes[0]["A"]) == (2, 2)

@@ -1,0 +1,138 @@
+"""Nothing false is proved. These call the prover itself, so no search stands guard before it."""
+
+import pytest
+
+from benchmarks.claims import CLAIMS
+from tests.provers.claims import PROVABLE, random_statement
+from theorycheck import catalogue, load
+from theorycheck.arithmetic.work import SECOND
+from theorycheck.engine.result import Verdict
+from theorycheck.engine.search import search
+from theorycheck.engine.workers import Budget
+from theorycheck.language.claim import Statement
+from theorycheck.provers import identities, size_free
+from theorycheck.readers.mutate import mutants
+from theorycheck.words import read
+
+
+def proves(statement, work=0.15, lemmas=()):
+    given = [size_free.step_lemma(k, read(x)) for k, x in enumerate(lemmas, 1)]
+    return size_free.prove(read(statement), work * SECOND, given).proved
+
+
+def is_refuted(statement, effort=0.03):
+    return search(read(statement), Budget(effort=effort), small=False).verdict is Verdict.REFUTED
+
+
+@pytest.mark.parametrize("case", [x for x in CLAIMS if not x.truth], ids=lambda x: x.id)
+def test_a_false_claim_of_the_benchmark_is_not_proved(case):
+    assert not proves(case.statement)
+
+
+def test_no_random_claim_is_both_proved_and_refuted():
+    proved = [x for x in map(random_statement, range(120)) if proves(x, 0.06)]
+    assert len(proved) >= 20
+    assert not [x for x in proved if is_refuted(x)]
+
+
+@pytest.mark.parametrize("name", ["contraction", "greedy-loss", "performance-difference"])
+def test_no_refuted_mutant_is_proved_even_with_the_true_steps(name):
+    theorem = catalogue.find(name)
+    steps = [x.statement for x in theorem.steps]
+    assert proves(theorem.statement, lemmas=steps)
+    found = [x.statement for x in mutants(read(theorem.statement))]
+    same_lets = [x for x in found if x.let == theorem.statement.let][:12]
+    assert len(same_lets) >= 4
+    assert not [x for x in same_lets if proves(x, lemmas=steps) and is_refuted(x, 0.2)]
+
+
+def test_no_refuted_mutant_of_a_provable_claim_is_proved():
+    found = [x.statement for claim in PROVABLE[::3] for x in mutants(read(claim))[:2]]
+    assert len(found) >= 30
+    assert not [x for x in found if proves(x, 0.1) and is_refuted(x, 0.2)]
+
+
+TRAPS = [
+    # Short circuits and undefined terms
+    ("discounted", "", "", "gamma > 0 and 1 / gamma > 0"),
+    ("discounted", "c: Real", "c <= 0 or log(c) > 0", "c > 1"),
+    ("discounted", "c: Real, t: Nat", "iterate(lambda x: x / c, 1, t) > 0", "abs(c) > 0"),
+    ("discounted", "c: Real, t: Nat", "sum(log(c) for k in range(t)) >= 0", "c > 0"),
+    ("discounted", "c: Real", "ratio(0, c) == 0", "abs(c) > 0"),
+    ("discounted", "c: Real, t: Nat", "", "c**t > 0 or c < 0"),
+    ("discounted", "t: Nat", "", "gamma**t < 1"),
+    ("discounted", "t: Nat", "", "0**t == 0"),
+    ("discounted", "t: Nat", "", "sum(1 for k in range(2, t)) == t - 2"),
+    ("discounted", "t: Nat", "", "any(k >= 0 for k in range(t))"),
+    # A comparison means every entry
+    ("discounted", "u, v: Vector", "", "u <= v or u >= v"),
+    ("discounted", "v: Vector", "not v <= 0", "v > 0"),
+    ("discounted", "v: Vector", "not v == 0", "abs(v) > 0"),
+    # Induction may use an assumption only where it holds
+    ("discounted", "t: Nat, c: Real", "c == t", "sum(1 for k in range(t)) + c <= t + 1"),
+    ("discounted", "t: Nat", "t >= 2", "sum(k for k in range(t)) <= 0"),
+    ("discounted", "t: Nat", "", "2**t <= t + 1"),
+    # Ties, zero weights and the last step
+    ("discounted", "p: Greedy[Qstar]", "", "p == pistar"),
+    ("discounted", "p: Policy", "", "d(p) > 0"),
+    ("discounted", "p: Policy", "", "sum_a(p * p) == 1"),
+    ("discounted", "p: Policy, f: Table", "", "tilt(p, f) > 0"),
+    ("episodic", "v: Vector", "v > 0", "P(v) > 0"),
+    ("episodic", "v: Vector", "", "P(v + 1) == P(v) + 1"),
+    ("episodic", "v: Vector", "", "P(v) >= min(v)"),
+    ("episodic", "f: Table", "", "vi(f, H - 1) == Qstar"),
+    ("episodic", "", "", "iterate(lambda x: 1 + P(max(x)), 0 * r, H) <= H - h"),
+    ("episodic", "v: Vector", "v <= max_a(P(at(v, 0)))", "v <= 0"),
+    # Other models
+    ("discounted", "f: Table", "", "mdp(r=f).Vstar >= 0"),
+    ("discounted", "e: Prob", "", "mdp(gamma=e).Vstar <= 1 / (1 - gamma)"),
+    ("discounted", "M, N: Model", "l1(M) == 0", "N.P(Vstar) == P(Vstar)"),
+    ("discounted", "nu: Dist, p: Policy", "", "mdp(mu=nu).J(p) == J(p)"),
+    ("average", "p: Policy", "", "span(gain(p)) == 0"),
+    ("average", "p: Policy", "", "J(p) >= min(gainstar)"),
+]
+
+
+@pytest.mark.parametrize(("setting", "forall", "assumption", "claim"), TRAPS)
+def test_a_corner_case_is_refuted_and_not_proved(setting, forall, assumption, claim):
+    statement = Statement(claim, setting, forall, assume=(assumption,) * bool(assumption))
+    assert is_refuted(statement, 1)
+    assert not proves(statement, 0.3)
+
+
+@pytest.mark.parametrize(
+    ("lemma", "claim"),
+    [
+        ("gamma * (1 / gamma) == 1", "gamma > 0"),
+        ("log(c) <= c - 1", "c > 0"),
+        ("sqrt(c) >= 0", "c >= 0"),
+        ("V(c * uniform) >= 0", "c == 1"),
+        ("max(k for k in range(t)) <= t - 1", "t >= 1"),
+        ("vi(r, t - 1) >= 0", "t >= 1"),
+    ],
+)
+def test_a_lemma_holds_only_where_it_is_defined(lemma, claim):
+    lemma, claim = (Statement(x, forall="c: Real, t: Nat") for x in (lemma, claim))
+    assert not is_refuted(lemma)
+    assert not proves(claim, lemmas=[lemma])
+
+
+def test_a_fixed_mdp_gives_only_its_own_reward_range():
+    m = load({"P": [[[1], [1]]], "r": [[-2, 3]], "gamma": "1/2"})
+    bounds = {"-4 <= V(p) <= 6": True, "V(p) >= 0": False, "V(p) <= 2": False}
+    assert {x: proves(Statement(x, forall="p: Policy", mdp=m), 1) for x in bounds} == bounds
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "J(p) - J(q) == sum(d(q) * p * Adv(q)) / (1 - gamma)",
+        "grad(f) == d(softmax(f)) * softmax(f) * Adv(softmax(f))",
+        "sum_a(natgrad(f) * softmax(f)) == 0",
+        "softmax(2 * f) == softmax(f)",
+        "Vstar == V(p)",
+    ],
+)
+def test_a_false_equality_is_no_identity(claim):
+    statement = Statement(claim, forall="p, q: Policy, f: Table", assume=("mu > 0",))
+    assert not identities.identity_sizes(read(statement), 2 * SECOND)
