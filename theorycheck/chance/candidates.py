@@ -22,6 +22,7 @@ from theorycheck.instances.resize import rows_of
 from theorycheck.language import limits
 from theorycheck.language.build import constant
 from theorycheck.language.claim import Claim
+from theorycheck.language.kinds import Domain
 from theorycheck.language.tree import Compare, Index, Term, Variable, conjuncts, unfolded, walk
 from theorycheck.readers.margins import margin
 
@@ -120,7 +121,7 @@ class Candidates:
             P, r = families.hard(rng, shape["s"], shape["a"], length or 1000)
             arrays[".P"][k], arrays[".r"][k], arrays[".mu"][k] = P, r, np.arange(shape["s"]) == 0
             for name, slot in space.plan.slots.items():
-                if slot.axes == "ksa" and slot.domain.name == "UNIT":
+                if slot.axes == "ksa" and slot.domain is Domain.UNIT:
                     arrays[name][k] = r
         shorter = [x for x in self.rungs if x <= length]
         for name in self.lengths:
@@ -133,6 +134,12 @@ class Candidates:
             return [point]
         children = self.space.offspring(self.rng, point.genes, _BATCH)
         return self.points(children[self.rng.permutation(_BATCH)])
+
+    def surer(self, point: Point) -> list[Point]:
+        """The same instance with each `Prob` tiny, so that a few failures would be telling."""
+        names = [x.name for x in self.claim.variables if x.kind.name == "Prob"]
+        tiny = {name: np.array([1e-9]) for name in names}
+        return self.points(self.changed(point.genes, tiny)) if tiny else []
 
     def moved(self, point: Point, length: int) -> list[Point]:
         """The same instance, with its longest draw at another length."""

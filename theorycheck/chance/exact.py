@@ -1,14 +1,17 @@
 """Every outcome of the `empirical` draws, where they are few. Then nothing is left to chance."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 from itertools import combinations_with_replacement, product
 from math import comb, factorial, prod
 
 import numpy as np
 
 from theorycheck import arithmetic as ar
-from theorycheck.arithmetic import Array
-from theorycheck.arithmetic.work import charge, metered, spend
+from theorycheck.arithmetic import Array, balls
+from theorycheck.arithmetic.work import SECOND, charge, metered, spend
+from theorycheck.chance.enclosures import varies
 from theorycheck.chance.experiment import Experiment, Question
 from theorycheck.chance.laws import length_of
 from theorycheck.engine.certify import WORK, Certificate, Status, certify, refined
@@ -16,7 +19,7 @@ from theorycheck.errors import TooMuchWork, Undecided, Undefined
 from theorycheck.instances.instance import Instance
 from theorycheck.language import build
 from theorycheck.language.claim import Claim
-from theorycheck.language.tree import Chance, Term, literal
+from theorycheck.language.tree import Chance, Term, literal, written
 from theorycheck.language.word import Value
 from theorycheck.readers.decide import decide
 from theorycheck.readers.evaluate import Evaluation
@@ -75,6 +78,37 @@ def enumerated_margin(experiment: Experiment) -> float | None:
         low, high = (np.tensordot(weights, x, 1)[None] for x in ends)
         intervals[chance] = low - 1e-13 * abs(low), high + 1e-13 * abs(high)
     return experiment.margin(intervals)
+
+
+def experiment_on(question: Question, instance: Instance) -> Experiment:
+    """The experiment on an exact instance. Terms that read no draw are evaluated exactly first.
+
+    So only the runs themselves are left to floats. A term that defies that is left to them too.
+    """
+    batch, given = instance.batched(), {}
+    parts = (written(x) for term in question.claim.terms if varies(term) for x in term.children)
+    with suppress(TooMuchWork), metered(SECOND):
+        for term in dict.fromkeys(x for x in parts if x.type.sort == "number" and not varies(x)):
+            with suppress(Undecided):
+                given[term] = refined(partial(_rounded, term, batch), (128, 1024))
+    return Experiment(question, batch.to_floats(), given)
+
+
+def _rounded(term: Term, batch: Instance) -> Value:
+    evaluation = Evaluation(batch)
+    try:
+        x = evaluation.value(term).data
+    except Undefined:
+        nothing = np.full((1, *evaluation.shape(term)), np.nan)
+        return Value(nothing, nothing)
+    data = ar.floats(x)
+    if not np.isfinite(data).all():
+        raise Undecided
+    slips = [abs(balls.enclose(y)).upper() for y in (x - ar.exact(data)).flat]
+    error = np.array([2 * float(y) for y in slips]).reshape(data.shape)
+    if error.max() > 1e-12 * (1 + np.abs(data).max()):
+        raise Undecided
+    return Value(data, error if error.any() else None, evaluation.value(term).stochastic)
 
 
 def unusable(claim: Claim, instance: Instance) -> str:

@@ -13,13 +13,13 @@ import numpy as np
 from theorycheck.arithmetic.work import metered, spend
 from theorycheck.chance.enclosures import Enclosures, Interval, varies
 from theorycheck.chance.laws import LAWS, Learning, outline
-from theorycheck.chance.reading import Reading, event
+from theorycheck.chance.reading import BLOCK, Reading, event
 from theorycheck.chance.samples import Sample
 from theorycheck.errors import InputError, Undefined, did_you_mean
 from theorycheck.imports import import_file
 from theorycheck.instances.instance import Instance
 from theorycheck.language.claim import Claim
-from theorycheck.language.tree import Chance, Compare, Drawn, Field, Term
+from theorycheck.language.tree import Apply, Chance, Compare, Drawn, Field, Index, Term
 from theorycheck.language.word import Value
 from theorycheck.readers.margins import Margin
 
@@ -27,7 +27,6 @@ Samples: TypeAlias = Mapping[Chance, Sample]
 
 MAX_RUNS = 1_000_000
 _MAX_NUMBERS = 2_000_000  # held of the runs of one instance
-_BATCH = 2**17  # transition probabilities in a batch of runs
 
 
 class Question:
@@ -42,6 +41,9 @@ class Question:
             draw: frozenset(x.name for x in fields if x.run is draw and x.kind.item)
             for draw in claim.draws
         }
+        in_loops = (x for x in claim.terms if any(not isinstance(y, Drawn) for y in x.free))
+        self.loop_terms = sum(isinstance(x, Index | Apply | Compare) for x in in_loops)
+        self.models = sum("model" in fields for fields in self.keep.values())
         comparisons = (x for x in claim.terms if isinstance(x, Compare) and not x.free)
         self.is_strict = any(x.op in ("<", ">") and varies(x) for x in comparisons)  # ties fail it
         self.learners = learners_of(claim.draws, claim.statement.imports)
@@ -71,7 +73,11 @@ class Experiment:
             draw: LAWS[draw.sampler](draw, self.reading, keep, question.learners)
             for draw, keep in question.keep.items()
         }
-        self.cost = sum(law.cost for law in self.laws.values())  # of one run
+        self.held = max(law.entries for law in self.laws.values())
+        reading = (
+            20 * batch.mdp.r.size * question.loop_terms + 25 * batch.mdp.P.size * question.models
+        )
+        self.cost = sum(law.cost for law in self.laws.values()) + self.held * reading  # of one run
         self.entries = sum(int(np.prod(self.reading.shape(x))) for x in question.chances)
         self.most_runs = min(MAX_RUNS, max(100, _MAX_NUMBERS // self.entries))
 
@@ -209,9 +215,8 @@ class Series:
     def extend(self, runs: int) -> Samples:
         """Go on until so many runs have been made in all."""
         experiment = self.experiment
-        one_by_one = any(experiment.question.keep.values())
-        batch = 1 if one_by_one else min(4096, max(1, _BATCH // experiment.batch.mdp.P.size))
-        batch = min(batch, 256) if experiment.cost > 50_000 else batch
+        held = experiment.batch.mdp.P.size * experiment.held
+        batch = int(np.clip(BLOCK / held, 1, 256 if experiment.cost > 50_000 else 4096))
         parts = [self.samples] if self.runs else []
         with metered() as meter:
             for done in range(self.runs, runs, batch):

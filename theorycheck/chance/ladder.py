@@ -23,7 +23,7 @@ from theorycheck.errors import TooMuchWork, Undefined
 from theorycheck.instances.instance import sizes_of
 
 _KEPT = 6  # instances on each rung
-_PILOT = 1.5e6  # the work of an instance's first runs, if that pays for two
+_PILOT = 2e6  # the work of an instance's first runs, if that pays for two
 _SWEEPS = 6  # of the ladder, in the opening
 _OPENING = 4 * SECOND  # a longer search begins as a short one does, since that often suffices
 
@@ -36,10 +36,16 @@ class Pilot:
     lead: float = -np.inf  # above 0 if the runs so far lean against the claim
     enumerated: bool = False
     promoted: bool = False
+    made_surer: bool = False
 
     @property
     def experiment(self) -> Experiment:
         return self.series.experiment
+
+    @property
+    def promise(self) -> float:
+        """Of two that score alike, the smaller can afford longer runs."""
+        return self.score - 0.05 * np.log(self.experiment.batch.mdp.P.size)
 
     def extend(self, runs: int) -> None:
         samples = self.series.extend(min(runs, self.experiment.most_runs))
@@ -50,6 +56,7 @@ class Pilot:
 class Rung:
     length: int
     spent: float = 0.0
+    cheapest: float = np.inf  # run; one that costs far more would starve the other instances
     best: list[Pilot] = field(default_factory=list)
     sharpest: tuple[float, Pilot] | None = None  # the one on which the worst policy does worst
 
@@ -76,8 +83,7 @@ class Ladder:
             for k, rung in enumerate(self.rungs):
                 while rung.spent < quota:
                     if over():
-                        self._pursued = min(self._pursued, self._searched / 2)
-                        yield from self._pursuits()
+                        yield from self._last_pursuit()
                         return
                     with metered() as meter:
                         spend(200_000)
@@ -90,11 +96,24 @@ class Ladder:
         while self._suspects and self._pursued <= 0.7 * self._searched:
             pilot = self._suspects.pop()
             with metered() as meter:
-                runs = self.pursue(pilot, self._searched + self._horizon / 5)
+                runs = self.pursue(pilot, self._searched / 3 + self._horizon / 15)
             self._pursued += meter.spent
             if runs:
                 yield pilot, runs
                 self._pursued += 2e7 + 2 * runs * pilot.series.cost
+
+    def _last_pursuit(self) -> Iterator[tuple[Pilot, int]]:
+        """The cheapest of the leads that were too dear. A clear one may go over the budget."""
+        offers = []
+        for pilot in (x for rung in self.rungs for x in rung.best[:2] if not x.enumerated):
+            work, series = self.work * (2 if pilot.lead > 0.1 else 0.5), pilot.series
+            most, level = work / series.cost, self.trials.next_level
+            if runs := pilot.experiment.runs_to_reject(series.samples, level, most):
+                offers.append((runs * series.cost, work, pilot))
+        if offers:
+            _, work, pilot = min(offers, key=lambda x: x[0])
+            if runs := self.pursue(pilot, work):
+                yield pilot, runs
 
     def pursue(self, pilot: Pilot, work: float) -> int | None:
         """Make more runs until they would nearly reject the claim, and say how many would."""
@@ -125,6 +144,9 @@ class Ladder:
         rung, candidates = self.rungs[k], self.candidates
         below = next((x.best for x in reversed(self.rungs[:k]) if x.best), [])
         waiting, luck = [x for x in below[:3] if not x.promoted], candidates.rng.random()
+        if rung.best and (top := rung.best[0]).lead > 0 and not top.made_surer:
+            top.made_surer = True
+            return candidates.surer(top.point)
         if waiting and (luck < 0.6 or rung.length >= 10_000):
             waiting[0].promoted = True
             return candidates.moved(waiting[0].point, rung.length)
@@ -138,7 +160,7 @@ class Ladder:
                 spend(self.work / 500)
                 return
             pilot.extend(2 * pilot.series.runs)
-        elif point.key in self._seen or not (pilot := self._admit(point)):
+        elif point.key in self._seen or not (pilot := self._admit(rung, point)):
             return
         else:
             rung.best.append(pilot)
@@ -146,13 +168,15 @@ class Ladder:
                 bite = pilot.experiment.score(pilot.experiment.extreme)
                 if not rung.sharpest or bite > rung.sharpest[0]:
                     rung.sharpest = bite, pilot
-        rung.best = sorted(rung.best, key=lambda x: -x.score)[:_KEPT]
+        rung.best = sorted(rung.best, key=lambda x: -x.promise)[:_KEPT]
         if pilot.lead > 0 and pilot not in self._suspects:
             self._suspects = sorted([*self._suspects, pilot], key=lambda x: x.lead)[-20:]
 
-    def _admit(self, point: Point) -> Pilot | None:
+    def _admit(self, rung: Rung, point: Point) -> Pilot | None:
         experiment = Experiment(self.question, self.candidates.batch(point))
-        if experiment.cost > (0.08 * self._horizon if self.tally.usable else 2 * self.work):
+        rung.cheapest = min(rung.cheapest, experiment.cost)
+        usual = min(max(self._horizon / 300, 4 * rung.cheapest), self._horizon / 12)
+        if experiment.cost > (usual if self.tally.usable else 2 * self.work):
             self.tally.abandoned += not self.tally.usable
             return None
         self._seen.add(point.key)
@@ -170,7 +194,7 @@ class Ladder:
 
     def pilot(self, point: Point, experiment: Experiment) -> Pilot:
         pilot = Pilot(point, Series(experiment, (self.trials.seed, SEARCH, next(self._numbers))))
-        cost = experiment.cost + 300_000 * any(self.question.keep.values())
+        cost = experiment.cost
         pilot.extend(int(np.clip(_PILOT / cost, 1 if cost > self._horizon / 50 else 2, 400)))
         if (margin := exact.enumerated_margin(experiment)) is not None:
             pilot.score += margin - pilot.lead if pilot.lead > -np.inf else 0

@@ -13,7 +13,7 @@ from theorycheck.arithmetic import ROUNDING, Array
 from theorycheck.arithmetic.work import charge
 from theorycheck.chance import bonus
 from theorycheck.chance.reading import Reading
-from theorycheck.chance.traces import Trace
+from theorycheck.chance.traces import Runs, Trace
 from theorycheck.errors import InputError, Undefined
 from theorycheck.instances.instance import Instance, sizes_of
 from theorycheck.language.draws import SAMPLERS
@@ -59,6 +59,11 @@ class Law(ABC):
     def cost(self) -> float:
         """About the work of one draw."""
 
+    @property
+    def entries(self) -> float:
+        """About how many models, episodes or phases are held of one draw."""
+        return 1
+
     @abstractmethod
     def sample(self, rng: Generator, n: int) -> Value:
         """The next n draws. They are the same however many are asked for at a time."""
@@ -82,7 +87,7 @@ class Empirical(Law):
 class Learning(Law):
     """A learner's run. `keep` names the fields whose entries the claim reads."""
 
-    OVERHEAD = 60_000.0
+    OVERHEAD = 90_000.0
 
     @property
     @abstractmethod
@@ -96,8 +101,13 @@ class Learning(Law):
     def cost(self) -> float:
         return 2 * self.OVERHEAD + self.length * self.pace
 
+    @property
+    def entries(self) -> float:
+        return self.length if self.keep else 1
+
     def sample(self, rng: Generator, n: int) -> Value:
-        return Value([Trace(self, int(seed)) for seed in rng.integers(2**63, size=n)])
+        traces = [Trace(self, int(seed)) for seed in rng.integers(2**63, size=n)]
+        return Value(Runs(self, traces, np.arange(n)))
 
     def advance(self, run: Run, until: int, room: int) -> Record:
         return run.advance(until, self.keep, room)
@@ -206,10 +216,14 @@ class Ucrl2(Learning):
         return 16 + 2 * self.m.S
 
     @property
+    def entries(self) -> float:
+        doublings = np.log(self.length + 1) / (np.log1p(self.tuning.growth) + 1e-30)
+        return min(self.length, self.m.r.size * (2 + doublings))
+
+    @property
     def cost(self) -> float:
-        pairs, growth = self.m.r.size, self.tuning.growth
-        phases = min(self.length, pairs * np.log(self.length + 1) / (np.log1p(growth) + 1e-30))
-        return super().cost + phases * (300 + 30 * self.m.P.size + 100 * pairs * len(self.keep))
+        each = 300 + 30 * self.m.P.size + 100 * self.m.r.size * len(self.keep)
+        return super().cost + self.entries * each
 
     @cached_property
     def _truth(self) -> tuple[Array, Array]:

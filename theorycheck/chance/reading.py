@@ -1,142 +1,170 @@
 """The value of a random term on some runs, and whether a random condition holds on them.
 
-The batch axis numbers the runs. A claim that reads the entries of a run is evaluated one run at a
-time, and a loop then lays a block of its turns along that axis. So a loop over a million episodes
-takes a few dozen NumPy calls, and holds only one block at once.
+The batch axis numbers the runs. A loop lays the turns of all of them end to end along that axis, a
+block at a time. So a loop over a million episodes takes few NumPy calls, and holds only one block.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from theorycheck.arithmetic import ROUNDING, Array
+from theorycheck.arithmetic.work import charge
+from theorycheck.errors import TooMuchWork
+from theorycheck.language import limits
 from theorycheck.language.kinds import KINDS
-from theorycheck.language.tree import (
-    Field,
-    Fold,
-    Index,
-    Iterate,
-    Logic,
-    Named,
-    Not,
-    Term,
-    unfolded,
-    walk,
-)
+from theorycheck.language.tree import Field, Fold, Index, Logic, Named, Not, Term, unfolded
 from theorycheck.language.word import Value
 from theorycheck.mdp import MDP
 from theorycheck.readers.evaluate import Evaluation
 from theorycheck.readers.margins import Lens, Margin, margin
-from theorycheck.readers.operators import operate
 
-_BLOCK = 2**17  # transition probabilities in a block of turns
+BLOCK = 2**17  # transition probabilities in a block of turns
 
 
 class Reading(Evaluation):
-    """A draw is bound to a batch of models, or to a list of `Trace`s."""
-
-    @cached_property
-    def single(self) -> bool:
-        """Whether the batch axis is free."""
-        values = (x.data.P if isinstance(x.data, MDP) else x.data for x in self.bound.values())
-        return all(len(x) == 1 for x in values) and getattr(self.outer, "single", True)
+    """A draw is bound to a batch of models, or to `Runs`."""
 
     def _compute(self, term: Term) -> Value:
         match term:
             case Field(run=run, name=name):
-                data, error = np.array([x.total(name) for x in self.value(run).data]).T
-                return Value(data, error)
+                return self.value(run).data.total(name)
             case Index(sequence=items) if isinstance(field := unfolded(items), Field):
-                (trace,) = self.value(field.run).data
-                x: Value = trace.entries(field.name, self.naturals(term.position))
-                x.stochastic = (field.kind.item or field.kind).domain.stochastic
-                return x
-            case Fold() if self.single:
-                return self._fold_blocks(term)
+                runs, positions = self.value(field.run).data, self.naturals(term.position)
+                x = runs.entries(field.name, positions, self.shape(term))
+                return replace(x, stochastic=(field.kind.item or field.kind).domain.stochastic)
         return super()._compute(term)
 
     def naturals(self, term: Term) -> Array:
-        """As `counts`, with no limit on their size."""
-        data = self._checked(self.value(term), KINDS["Nat"]).data
-        return np.nan_to_num(data, nan=-1).clip(max=2**62).astype(np.int64)
+        """A count of any size for each row, or one for all. It is -1 where it is undefined."""
+        x = self.value(term)
+        if isinstance(x, _Turns):
+            return x.data.astype(np.int64)
+        data = self._checked(x, KINDS["Nat"]).data
+        return np.where(data >= 0, np.minimum(data, 2**53), -1).astype(np.int64)
 
-    def ends(self, fold: Fold) -> range | None:
-        start, stop = self.naturals(fold.start)[0], self.naturals(fold.stop)[0]
-        return range(start, stop) if min(start, stop) >= 0 else None
+    def counts(self, term: Term) -> Array:
+        if (n := self.naturals(term)).max() > limits.STEPS:
+            raise TooMuchWork(f"a count is above {limits.STEPS:,}")
+        return n if (n != n[0]).any() else n[:1]
 
-    def blocks(self, fold: Fold, turns: range) -> Iterator[tuple[Reading, int]]:
-        """Readings for ever longer blocks of turns, and the length of each."""
-        longest = 1 if _uneven(fold) else max(1, _BLOCK // self.batch.mdp.P.size)
-        start, length = turns.start, min(1024, longest)
-        while start < turns.stop:
-            index = np.arange(start, min(start + length, turns.stop), dtype=float)
-            yield Reading(self.batch, {fold.index: Value(index)}, self, self.noisy), len(index)
-            start, length = start + length, min(4 * length, longest)
-
-    def _fold_blocks(self, fold: Fold) -> Value:
-        turns, result = self.ends(fold), None
-        for block, n in self.blocks(fold, turns or range(0)):
-            x = block.value(fold.body)
-            data = np.broadcast_to(x.data, (n, *self.shape(fold)))
-            error = x.noise + ROUNDING * np.abs(data)
-            part = Value(
-                getattr(data, fold.op)(0, keepdims=True),
-                error.sum(0, keepdims=True) if fold.op == "sum" else error.max(0, keepdims=True),
-            )
-            op = "+" if fold.op == "sum" else fold.op
-            result = operate(op, [result, part], self.noisy) if result else part
-        empty = np.full(
-            (1, *self.shape(fold)), np.nan if turns is None or fold.op != "sum" else 0.0
-        )
-        return result or Value(empty, empty)
+    def _fold(self, fold: Fold) -> Value:
+        loop, shape = Loop(fold, self), self.shape(fold)
+        combine, nothing = _REDUCTIONS[fold.op]
+        total, error = np.full((loop.rows, *shape), nothing), np.zeros((loop.rows, *shape))
+        through = np.add if fold.op == "sum" else np.maximum
+        for block in loop:
+            x, rows = block.reading.value(fold.body), block.rows
+            data = np.broadcast_to(x.data, (block.length, *shape))
+            noise = x.noise + ROUNDING * np.abs(data) * (1 + block.length / 64)
+            total[rows] = combine(total[rows], combine.reduceat(data, block.starts))
+            error[rows] = through(error[rows], through.reduceat(noise, block.starts))
+            error[rows] += ROUNDING * np.abs(total[rows])
+            charge(data, calls=20, passes=10)
+        error[~loop.defined] = np.nan
+        return Value(total + 0 * error, error + 0 * total)
 
 
-@lru_cache(maxsize=256)
-def _uneven(fold: Fold) -> bool:
-    """Whether the turns differ in how long their inner loops are, or in where they read a list."""
-
-    def counts(x: Term) -> tuple[Term, ...]:
-        match x:
-            case Fold(start=start, stop=stop):
-                return start, stop
-            case Index(sequence=items) if not isinstance(unfolded(items), Field):
-                return (x.position,)
-        return (x.count,) if isinstance(x, Iterate) else ()
-
-    return any(fold.index in count.free for x in walk(fold.body) for count in counts(x))
+_REDUCTIONS = {"sum": (np.add, 0.0), "max": (np.maximum, -np.inf), "min": (np.minimum, np.inf)}
 
 
-def _in_order(parts: Margin) -> Margin:
-    """`and` along the first axis. What follows an undefined part is never reached."""
-    holds, low, high, defined = np.broadcast_arrays(
-        parts.holds, parts.low, parts.high, parts.defined
-    )
-    reached = np.logical_and.accumulate(defined, 0)
-    worst = np.where(reached, low, -1.0).max(0)
-    return Margin(
-        (holds | ~reached).all(0),
-        worst,
-        np.where(reached, high, 1.0).max(0),
-        reached[-1] | (worst > 0),
-    )
+class _Turns(Value):
+    """The values of a loop's index, which need no checking."""
 
 
-def _fields(x: Margin) -> tuple[Array, ...]:
-    return x.holds, x.low, x.high, x.defined
+@dataclass(frozen=True)
+class Block:
+    reading: Reading
+    length: int
+    rows: Array  # of the reading around it, that have turns here
+    starts: Array  # where the turns of each begin
+
+
+class Loop:
+    def __init__(self, fold: Fold, outer: Reading) -> None:
+        self.fold, self.outer = fold, outer
+        self._around = {x: outer.value(x) for x in fold.free}
+        self.rows = max(map(_length, self._around.values()), default=1)
+        ends = outer.naturals(fold.start), outer.naturals(fold.stop)
+        self._start, stop = (np.broadcast_to(x, self.rows) for x in ends)
+        self.defined = (self._start >= 0) & (stop >= 0)
+        self._offsets = np.append(0, (np.maximum(stop - self._start, 0) * self.defined).cumsum())
+
+    def __iter__(self) -> Iterator[Block]:
+        """Ever longer blocks, so that an early failure ends a long loop early."""
+        longest = max(1, BLOCK // self.outer.batch.mdp.P.size)
+        done, length = 0, min(1024 * self.rows, longest)
+        while done < self._offsets[-1]:
+            places = np.arange(done, min(done + length, self._offsets[-1]))
+            owners = self._offsets.searchsorted(places, side="right") - 1
+            index = places + (self._start - self._offsets[:-1])[owners]
+            bound: dict[Term, Value] = {
+                x: _taken(value, owners) for x, value in self._around.items() if _length(value) > 1
+            }
+            bound[self.fold.index] = _Turns(index.astype(float))
+            starts = np.flatnonzero(np.diff(owners, prepend=-1))
+            charge(places, calls=30, passes=20)
+            reading = Reading(self.outer.batch, bound, self.outer, self.outer.noisy)
+            yield Block(reading, len(places), owners[starts], starts)
+            done, length = done + length, min(4 * length, longest)
+
+
+def _length(x: Value) -> int:
+    return len(x.data.P if isinstance(x.data, MDP) else x.data)
+
+
+def _taken(x: Value, rows: Array) -> Value:
+    if isinstance(x.data, MDP):
+        return Value(x.data.replace(P=x.data.P[rows]))
+    error = None if x.error is None else np.broadcast_to(x.error, x.data.shape)[rows]
+    return replace(x, data=x.data[rows], error=error)
+
+
+def _surely() -> Margin:
+    return Margin(np.array([True]), np.array([-1.0]), np.array([-1.0]), np.array([True]))
 
 
 def joined(either: bool, parts: Iterable[Margin]) -> Margin:
-    """All of the parts, or any of them. It asks for no more once the answer is sure."""
-    total = Margin(np.array([True]), np.array([-1.0]), np.array([-1.0]), np.array([True]))
-    for part in parts:
-        pairs = zip(_fields(total), _fields(~part if either else part), strict=True)
-        total = _in_order(Margin(*(np.stack(np.broadcast_arrays(*pair)) for pair in pairs)))
+    """All of the parts, or any. What follows an undefined part is never reached."""
+    total = _surely()
+    for given in parts:
+        part = ~given if either else given
+        counts = total.defined & part.defined
+        total = Margin(
+            total.holds & (part.holds | ~counts),
+            np.where(counts, np.maximum(total.low, part.low), total.low),
+            np.where(counts, np.maximum(total.high, part.high), 1.0),
+            counts | (total.low > 0),
+        )
         if ((total.low > 0) | ~total.defined).all():
             break
     return ~total if either else total
+
+
+def _each_run(turns: Margin, block: Block, rows: int) -> Margin:
+    """For each row around the block, all of its turns in order."""
+    defined = np.broadcast_to(turns.defined, block.length)
+    broken = np.append(0, (~defined).cumsum())
+    reached = broken[1:] == np.repeat(
+        broken[block.starts], np.diff(block.starts, append=block.length)
+    )
+
+    def over_turns(combine: np.ufunc, x: Array, unreached: float, no_turn: float) -> Array:
+        result = np.full(rows, no_turn, x.dtype)
+        result[block.rows] = combine.reduceat(np.where(reached, x, unreached), block.starts)
+        return result
+
+    charge(reached, calls=40, passes=20)
+    low = over_turns(np.maximum, turns.low, -1, -1)
+    return Margin(
+        over_turns(np.logical_and, turns.holds, True, True),
+        low,
+        over_turns(np.maximum, turns.high, 1, -1),
+        over_turns(np.logical_and, reached, False, True) | (low > 0),
+    )
 
 
 def event(condition: Term, reading: Reading) -> Margin:
@@ -148,16 +176,9 @@ def event(condition: Term, reading: Reading) -> Margin:
             return ~event(inner, reading)
         case Logic(op=op, args=args):
             return joined(op == "or", (event(x, reading) for x in args))
-        case Fold(op=op, body=body) if reading.single:
-            turns, either = reading.ends(condition), op == "any"
-
-            def whole(block: Reading) -> Margin:
-                each = ~event(body, block) if either else event(body, block)
-                result = _in_order(Margin(*(x[:, None] for x in _fields(each))))
-                return ~result if either else result
-
-            found = joined(
-                either, (whole(x) for x, _ in reading.blocks(condition, turns or range(0)))
-            )
-            return Margin(found.holds, found.low, found.high, found.defined & (turns is not None))
+        case Fold(op=op, body=body):
+            loop, each = Loop(condition, reading), Not(body.type, body) if op == "any" else body
+            found = joined(False, (_each_run(event(each, x.reading), x, loop.rows) for x in loop))
+            found = replace(found, defined=found.defined & loop.defined)
+            return ~found if op == "any" else found
     return margin(condition, reading, Lens(shun_ties=True))

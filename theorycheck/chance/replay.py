@@ -8,7 +8,7 @@ import numpy as np
 
 from theorycheck.arithmetic.work import SECOND
 from theorycheck.chance import exact, trial
-from theorycheck.chance.experiment import Experiment, Question, Series
+from theorycheck.chance.experiment import Question, Series
 from theorycheck.chance.trial import LEVEL, TRIAL, Evidence
 from theorycheck.engine.certify import WORK
 from theorycheck.errors import InputError, Undefined
@@ -43,7 +43,7 @@ def replay(claim: Claim, instance: Instance, saved: Any, seed: int | None = None
         return Replay(False, f"not a counterexample: {problem}.")
     with np.errstate(all="ignore"):
         try:
-            experiment = Experiment(question, instance.to_floats().batched())
+            experiment = exact.experiment_on(question, instance)
         except Undefined as undefined:
             return Replay(False, f"not a counterexample: {undefined}.")
         if saved is None and (found := trial.enumerated(question, instance, WORK)):
@@ -53,7 +53,7 @@ def replay(claim: Claim, instance: Instance, saved: Any, seed: int | None = None
                 )
             return Replay(False, "not a counterexample: the claim holds on this instance.", found)
         if saved is None:
-            cost = experiment.cost + 500_000 * any(question.keep.values())
+            cost = experiment.cost
             stream, runs, level = [0, TRIAL], int(np.clip(_FRESH / cost, 30, 20_000)), LEVEL
             runs = min(runs, experiment.most_runs)
         else:

@@ -19,7 +19,8 @@ def _size(point: Point) -> tuple[float, ...]:
 
 def _simpler(candidates: Candidates, point: Point) -> Iterator[Point]:
     space, genes = candidates.space, point.genes
-    less = [genes.shape | {key: n - 1} for key, n in genes.shape.items() if key[0] != "#"]
+    sizes = [(key, n) for key, n in genes.shape.items() if key[0] != "#"]
+    less = [genes.shape | {key: m} for key, n in sizes for m in sorted({min(2, n - 1), n - 1})]
     for shape in candidates.shapes.filter(less):
         for _ in range(6):
             smaller = space.resized(candidates.rng, genes, shape)
@@ -42,7 +43,7 @@ def _simpler(candidates: Candidates, point: Point) -> Iterator[Point]:
 def shrink(ladder: Ladder, pilot: Pilot, runs: int, work: float) -> tuple[Pilot, int]:
     """The simplest instance found within the work, and about the runs that it needs."""
     candidates, tried = ladder.candidates, {pilot.point.key}
-    allowance = max(4 * runs * pilot.series.cost, work / 20)
+    allowance = max(1.5 * runs * pilot.series.cost, work / 20)
 
     def improved() -> tuple[Pilot, int] | None:
         for point in _simpler(candidates, pilot.point):

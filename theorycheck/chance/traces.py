@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -41,7 +42,7 @@ class Trace:
         run, time, first = self._run, self._run.time, self._run.entries
         if self._undefined or time >= law.length:
             return False
-        room = max(1, min(4 * first + 1024, _STRETCH // law.m.P.size))
+        room = max(1, min(4 * first + 1024, int(law.entries) + 1, _STRETCH // law.m.P.size))
         until = law.length if law.keep else min(law.length, time + 1 + int(_PAUSE / law.pace))
         try:
             record = law.advance(run, until, room)
@@ -74,29 +75,55 @@ class Trace:
         while (not self._window or self._window[-1][1] <= highest) and self._advance():
             yield self._window[-1]
 
-    def entries(self, name: str, positions: Array) -> Value:
-        """A field at each position. It is undefined at -1, and past the end of the run."""
-        found, parts = np.zeros(len(positions), bool), {}
-        wanted = positions[positions >= 0]
-        for first, stop, record in self._stretches(
-            wanted.min(initial=2**62), wanted.max(initial=0)
-        ):
+    def fill(self, parts: Record, found: Array, positions: Array) -> None:
+        """Copy each position's entries into the arrays given, and mark those that there are."""
+        if not len(wanted := positions[positions >= 0]):
+            return
+        for first, stop, record in self._stretches(wanted.min(), wanted.max()):
             places = np.flatnonzero((first <= positions) & (positions < stop))
             found[places] = True
-            for key, x in record.items():
-                if key.partition(".")[0] == name:
-                    if key not in parts:
-                        parts[key] = np.zeros((len(positions), *x.shape[1:]), order="F")
-                    parts[key][places] = x[positions[places] - first]
-                    charge(x[: len(places)], calls=10, passes=8)
-        if not parts:
-            raise Undefined("the run could not be made")
-        missing = np.where(found, 0.0, np.nan)
+            for key, x in parts.items():
+                x[places] = record[key].take(positions[places] - first, 0)
+            spend(15_000)
+
+
+@dataclass(frozen=True)
+class Runs:
+    """A batch whose row i is the run `traces[rows[i]]`. The rows are in order."""
+
+    law: Learning
+    traces: list[Trace]
+    rows: Array
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, chosen: Array) -> Runs:
+        return Runs(self.law, self.traces, self.rows[chosen])
+
+    def total(self, name: str) -> Value:
+        runs, rows = np.unique(self.rows, return_inverse=True)
+        data, error = np.array([self.traces[k].total(name) for k in runs])[rows].T
+        return Value(data, error)
+
+    def entries(self, name: str, positions: Array, shape: tuple[int, ...]) -> Value:
+        """A field at each position. It is undefined at -1, and past the end of the run."""
+        law, (rows, positions) = self.law, np.broadcast_arrays(self.rows, positions)
+        found, n = np.zeros(len(rows), bool), len(rows)
+        parts = {name: np.full((n, *shape), np.nan)}
         if name == "model":
-            P = parts["model.P"]
-            P[~found] = 1 / P.shape[-1]
-            r = parts.get("model.r", self._law.batch.r)
-            return Value(self._law.batch.replace(P=P, r=r), None if found.all() else missing)
-        x = parts[name]
-        missing = missing.reshape(-1, *[1] * (x.ndim - 1))
-        return Value(x + missing, self._law.error(name, x) + missing)
+            parts = {"model.P": np.full((n, *law.m.P.shape), 1 / law.m.S)}
+            parts |= (
+                {} if law.m.setting == "episodic" else {"model.r": np.zeros((n, *law.m.r.shape))}
+            )
+        starts = np.flatnonzero(np.diff(rows, prepend=-1, append=-1))
+        for own in map(slice, starts, starts[1:]):
+            shares = {key: x[own] for key, x in parts.items()}
+            self.traces[rows[own.start]].fill(shares, found[own], positions[own])
+        parts = {key.rpartition(".")[2]: np.asfortranarray(x) for key, x in parts.items()}
+        charge(next(iter(parts.values())), calls=30, passes=20)
+        if name == "model":
+            return Value(
+                law.batch.replace(**parts), None if found.all() else np.where(found, 0, np.nan)
+            )
+        return Value(parts[name], law.error(name, parts[name]) + 0 * parts[name])

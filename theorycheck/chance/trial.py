@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from theorycheck.chance import exact
 from theorycheck.chance.experiment import Experiment, Question, Samples, Series
 from theorycheck.engine.certify import Certificate, Status
+from theorycheck.errors import Undefined
 from theorycheck.instances.instance import Instance
 
 LEVEL = 1e-6
@@ -71,9 +72,12 @@ class Trials:
     def next_level(self) -> float:
         return self.level / ((self.looks + 1) * (self.looks + 2))
 
-    def test(self, instance: Instance, runs: int, most: float) -> Evidence:
+    def test(self, instance: Instance, runs: int, most: float) -> Evidence | None:
         """Look after so many runs. While they lean against the claim, look again at twice that."""
-        experiment = Experiment(self.question, instance.to_floats().batched())
+        try:
+            experiment = exact.experiment_on(self.question, instance)
+        except Undefined:
+            return None
         series, most = (
             Series(experiment, (self.seed, TRIAL, self.looks)),
             min(most, experiment.most_runs),

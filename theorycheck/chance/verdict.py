@@ -28,7 +28,7 @@ from theorycheck.language.tree import Apply, Term
 from theorycheck.mdp import graphs
 from theorycheck.readers.text import text
 
-WORK = 6 * SECOND  # at an effort of 1
+WORK = 8 * SECOND  # at an effort of 1
 _SEARCH = 0.7  # its share of the work; the rest goes to fresh runs on the closest instances
 _FINALISTS = 3
 _OVERRUN = 3  # times the work that a test may take, if no cheaper one could fail
@@ -103,10 +103,11 @@ class _Inquiry:
                 return self.failure(self.shrunk(pilot, runs, found) if small else found)
         tested = []
         for point, runs, most in self.finalists():
-            if instance := self.candidates.exact(point):
-                tested.append(self.trials.test(instance, runs, most))
-                if tested[-1].fails:
-                    return self.failure(tested[-1])
+            instance = self.candidates.exact(point)
+            if instance and (found := self.trials.test(instance, runs, most)):
+                if found.fails:
+                    return self.failure(found)
+                tested.append(found)
         return self.without_failure(tested)
 
     def confirm(self, pilot: Pilot, runs: int) -> Evidence | None:

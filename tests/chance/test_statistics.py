@@ -1,0 +1,87 @@
+"""The bounds miss no more often than they say, and nor does a whole check."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+from scipy.stats import binom, multinomial
+
+from tests.chance.instances import checked, coin, experiment
+from theorycheck.chance import statistics
+from theorycheck.chance.experiment import Series
+from theorycheck.chance.samples import Sample
+from theorycheck.chance.trial import Trials
+from theorycheck.instances.instance import Instance
+from theorycheck.language.word import Value
+
+
+@pytest.mark.parametrize(("hits", "n", "level"), [(1, 1, 1e-6), (7, 10, 0.05), (300, 900, 1e-8)])
+def test_the_binomial_bound_has_exactly_its_tail(hits, n, level):
+    tail = binom.sf(hits - 1, n, statistics.binomial_lower(hits, n, level))
+    assert 0.999 * level < tail <= level
+
+
+@pytest.mark.parametrize("p", [(0.5, 0, 0.5), (0.9, 0.05, 0.05), (0.02, 0.9, 0.08), (0.1, 0, 0.9)])
+def test_the_betting_bound_keeps_its_level_summed_over_all_outcomes(p):
+    x, n, level = np.array([[0], [0.3], [1]]), 24, 0.2
+    outcomes = [
+        np.array([i, j, n - i - j]) for i, j in product(range(n + 1), repeat=2) if i + j <= n
+    ]
+    missed = [c for c in outcomes if statistics.betting_lower(x, c * 1.0, level) > p @ x]
+    assert sum(multinomial.pmf(c, n, p) for c in missed) <= level
+
+
+def test_the_betting_bound_beats_hoeffding_where_the_variance_is_small():
+    (low,) = statistics.betting_lower(np.array([[0.4]]), np.array([200.0]), 1e-6)
+    assert 0.4 - np.sqrt(np.log(1e6) / 400) / 4 < low < 0.4
+
+
+def test_coarsening_only_lowers():
+    x = np.random.default_rng(0).random((1001, 2))
+    groups, weights = statistics.coarsened(x, 64)
+    assert (np.repeat(groups, weights.astype(int), 0) <= np.sort(x, 0)).all()
+
+
+def test_rounding_and_undefined_runs_widen_an_interval_both_ways():
+    values = Value(np.array([0.5, np.nan] * 5000), np.array([0.1, np.nan] * 5000))
+    (low,), (high,) = Sample.of_number(values, 10_000, (np.zeros(1), np.ones(1))).interval(0.01)
+    assert 0.18 < low < 0.2
+    assert 0.8 < high < 0.82
+
+
+# The first row's estimate of a fair coin is k/n. An odd n has no tie, and is too many to enumerate.
+HEADS = "sum(mu * M.P(max_a(r)))"
+NO_SLACK = [f"prob({HEADS} >= 0.5) >= 0.5", f"prob({HEADS} >= 0.5) <= 0.5", f"mean({HEADS}) == 0.5"]
+
+
+@pytest.mark.parametrize("claim", NO_SLACK)
+def test_a_whole_check_rejects_a_claim_with_no_slack_within_its_level(claim):
+    level, seeds = 0.3, 30
+    more = {"forall": "c: Pos", "level": level, "effort": 0.004}  # each c is another candidate
+    verdicts = [
+        checked(claim, "M = empirical(33)", coin(), seed=k, **more).verdict for k in range(seeds)
+    ]
+    assert set(verdicts) <= {"rejected", "unrefuted"}
+    assert verdicts.count("rejected") <= level * seeds
+
+
+def test_many_looks_at_many_candidates_share_one_level():
+    """Were each look made at the whole level, nearly every one of these would reject."""
+    question = experiment(NO_SLACK[0], "M = empirical(33)", coin()).question
+
+    def rejected(trials):
+        return any(trials.test(Instance(coin(), {}), 4, 64).fails for _ in range(10))
+
+    assert 0 < sum(rejected(Trials(question, seed, level=0.9)) for seed in range(60)) <= 0.45 * 60
+
+
+def test_one_look_is_calibrated_and_not_merely_timid():
+    found = experiment(NO_SLACK[0], "M = empirical(33)", coin())
+    rate = np.mean([found.rejects(Series(found, [k]).extend(400), 0.4) for k in range(600)])
+    assert 0.12 < rate < 0.24  # each side has half of the level
+
+
+def test_a_little_slack_the_wrong_way_is_rejected():
+    result = checked(f"prob({HEADS} >= 0.5) >= 0.53", "M = empirical(33)", coin(), effort=0.3)
+    assert result.verdict == "rejected"
+    assert result.to_json()["statistics"]["level"] <= 1e-6
