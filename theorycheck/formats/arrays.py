@@ -179,9 +179,11 @@ def _listing(P: Array, r: Array, listed: Array, step: int | None, remarks: list[
     for s, a in np.ndindex(S, A):
         if r[s, a, 0] == -np.inf and (not by_transition or (r[s, a] == -np.inf).all()):
             continue  # the usual mark of an unavailable action
+        reward = None
         for t in np.flatnonzero(listed[s, a]).tolist():
-            move = Move(t, number(P[s, a, t], "P", s, a), number(r[s, a, t], "r", s, a))
-            listing.moves[s, a].append(move)
+            if reward is None or by_transition:
+                reward = number(r[s, a, t], "r", s, a)
+            listing.moves[s, a].append(Move(t, number(P[s, a, t], "P", s, a), reward))
     for s in [] if by_transition else np.flatnonzero(~listed.any((1, 2))).tolist():
         if paid := [a for a in range(A) if numbers.parse(r[s, a, 0])]:
             raise InputError(
