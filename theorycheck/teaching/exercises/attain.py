@@ -1,0 +1,147 @@
+"""Build an instance that attains a bound."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import islice, product
+from math import floor
+from typing import Any
+
+import numpy as np
+
+from theorycheck.arithmetic import balls
+from theorycheck.arithmetic.work import SECOND, metered
+from theorycheck.engine import account
+from theorycheck.engine.certify import Status, certify
+from theorycheck.errors import InputError, TooMuchWork, Undecided
+from theorycheck.formats import answer as answers
+from theorycheck.formats import instances, numbers
+from theorycheck.instances.instance import Instance, Layout
+from theorycheck.language.claim import Claim
+from theorycheck.language.theorem import Theorem
+from theorycheck.readers.decide import Entry
+from theorycheck.teaching.example import example
+from theorycheck.teaching.exercises.exercise import GRADING, Exercise, Mark
+from theorycheck.teaching.script import Block, Verbatim
+from theorycheck.teaching.walk import short
+from theorycheck.tightness import Tightness, tightest
+from theorycheck.tightness.ratio import Ratio, as_float
+
+_WORK = 5 * SECOND
+_RELABELLINGS = 256
+
+
+def _relabelled(claim: Claim, instance: Instance) -> Iterator[Instance]:
+    """The instance with each state's actions rotated, so that any of them may win a tie."""
+    layout, m = Layout(claim), instance.mdp
+    arrays, rows = layout.arrays(instance.batched()), np.arange(m.S)[:, None]
+    for shifts in islice(product(range(m.A), repeat=m.S), 1, _RELABELLINGS):
+        order = (np.arange(m.A) + np.array(shifts)[:, None]) % m.A
+        moved = dict(arrays)
+        for name, slot in layout.slots.items():
+            if "sa" in slot.axes:
+                before = [slice(None)] * (1 + slot.axes.index("sa"))
+                moved[name] = arrays[name][*before, rows, order]
+        yield layout.instance(moved, exact=True).single()
+
+
+def _as_data(answer: Any) -> Any:
+    if isinstance(answer, str):
+        try:
+            answer = json.loads(answer, parse_float=str)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"The answer is not JSON: {error}.", "Follow the question.") from None
+    data = answer.get("instance", answer) if isinstance(answer, dict) else answer
+    instances.field(data, "mdp", "The answer")
+    return data
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Attain(Exercise):
+    target: Fraction
+    kind = "attain"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 0 < self.target <= 1:
+            raise self.flaw(f"its ratio is {self.target}, and not in (0, 1]")
+        try:
+            Ratio.of(self.claim)
+        except InputError:
+            raise self.flaw("its claim is not one inequality") from None
+
+    def _task(self) -> Iterator[Block]:
+        yield self.claim
+        goal = "the two sides are equal"
+        if self.target < 1:
+            goal = f"the smaller side is at least {self.target} times the larger"
+        yield (
+            f"Build an instance that meets the assumptions, and on which {goal}, in some entry "
+            "where the larger side is above 0. Half of that ratio earns nothing, and the mark "
+            "rises evenly from there. Ties between actions are broken in your favour."
+        )
+        if ordinary := example(self.claim, ()):
+            axes = "[h]" * (self.claim.setting == "episodic") + "[s][a][s']"
+            yield f"Answer in JSON of this form, in any allowed size. P is indexed {axes}."
+            yield Verbatim(answers.dumps(self._flattened(ordinary.instance)))
+
+    def _flattened(self, instance: Instance) -> dict[str, Any]:
+        """With no reward, the form gives no answer away."""
+        m = instance.mdp
+        return instances.dump(Instance(m.replace(r=0 * m.r), instance.values), self.claim)
+
+    def solution(self) -> dict[str, Any]:
+        for effort in (0.3, 3):
+            found = tightest(self.claim.statement, replace(GRADING, effort=effort))
+            if not isinstance(found, Tightness):
+                raise self.flaw(f"its claim is {found.verdict}")
+            if self._reaches(found.exact):
+                return instances.dump(found.instance, self.claim)
+        raise self.flaw(f"the search reached a ratio of {short(found.exact, 8)}, and no more")
+
+    def _reaches(self, ratio: balls.Number) -> bool:
+        try:
+            return balls.compare(ratio, numbers.read(self.target, "`ratio`")) >= 0
+        except Undecided:  # they agree in all the digits of an enclosure
+            return True
+
+    def _measured(self, instance: Instance) -> tuple[balls.Number, Entry] | str:
+        """The ratio with its entry, or why there is none."""
+        certificate = certify(self.claim, instance)
+        if certificate.status is Status.UNUSABLE:
+            return f"The instance does not count, since {certificate.reason}."
+        if certificate.status is Status.FAILS:
+            raise self.flaw("this answer is a counterexample to its claim")
+        with suppress(Undecided):
+            if found := Ratio.of(self.claim).exactly(instance):
+                return found
+        return "The larger side is nowhere above 0, so there is no ratio."
+
+    def _mark(self, answer: Any) -> Mark:
+        instance = instances.load(_as_data(answer), self.claim)
+        with metered(_WORK):
+            best = self._measured(instance)
+        if isinstance(best, str):
+            return Mark(0, "certified", best)
+        note = ""
+        with suppress(TooMuchWork), metered(_WORK):
+            for other in () if self._reaches(best[0]) else _relabelled(self.claim, instance):
+                found = self._measured(other)
+                if not isinstance(found, str) and as_float(found[0]) > as_float(best[0]):
+                    instance, best, note = other, found, " Its actions were reordered, for a tie."
+        ratio, entry = best
+        partial = floor(100 * max(0, 2 * as_float(ratio) / self.target - 1) + 1e-9) / 100
+        score = 1 if self._reaches(ratio) else min(partial, 0.99)
+        feedback = f"The ratio is {short(ratio, 8)}, and the goal is {self.target}.{note}"
+        return Mark(score, "certified", feedback, account.witness(self.claim, instance, entry))
+
+
+def attain(ratio: float | Fraction = 1) -> Callable[[Theorem], Exercise]:
+    """Ask for an instance on which the smaller side is at least `ratio` times the larger."""
+    if not isinstance(ratio, int | float | Fraction):
+        raise InputError(
+            "`attain` takes the ratio to reach.", "Write `@attain()` or `@attain(0.9)`."
+        )
+    return lambda theorem: Attain(theorem, Fraction(str(ratio)))

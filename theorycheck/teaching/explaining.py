@@ -1,0 +1,97 @@
+"""`explain`: the Python interface to lessons."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from theorycheck import catalogue
+from theorycheck.checking import statement_of
+from theorycheck.engine.result import Result
+from theorycheck.engine.workers import Budget
+from theorycheck.errors import InputError
+from theorycheck.language.theorem import Entry, Theorem
+from theorycheck.teaching.example import classroom
+from theorycheck.teaching.lesson import Lesson, lesson
+from theorycheck.teaching.script import as_text, script
+from theorycheck.tightness import Tightness
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    lesson: Lesson
+
+    def __repr__(self) -> str:
+        return as_text(script(self.lesson))
+
+    def _highlight(self) -> Result | Tightness | None:
+        """A counterexample, or else the instance nearest to the bound, or one that shows a need."""
+        lesson = self.lesson
+        others = [x.result for x in (*lesson.dropped, lesson.variant) if x]
+        found = (x for x in (lesson.refutation, lesson.tightness, *others) if x is not None)
+        return next((x for x in found if isinstance(x, Tightness) or x.counterexample), None)
+
+    def figure(self) -> Figure:
+        """The given MDP; or an algorithm's curve against the bound; or the telling instance."""
+        from theorycheck import pictures
+
+        entry, shown = self.lesson.entry, self.lesson.example
+        if shown and (m := shown.claim.statement.mdp):
+            return pictures.diagram(m)
+        if catalogue.entries().get(entry.id) is entry and (curve := pictures.curves(entry.id)):
+            return curve
+        if (found := self._highlight()) is not None:
+            return pictures.figure_of(found)
+        if shown:
+            return pictures.diagram(shown.instance.mdp)
+        raise InputError(f"`{entry.id}` has no instance or curve to draw.", "Leave `--plot` out.")
+
+    def latex(self) -> str:
+        """The telling instance, for a paper."""
+        from theorycheck.formats import paper
+
+        if (found := self._highlight()) is None:
+            problem = (
+                f"`{self.lesson.entry.id}` has no counterexample or extreme instance to print."
+            )
+            raise InputError(problem, "Leave `--latex` out.")
+        instance = found.instance if isinstance(found, Tightness) else found.counterexample
+        assert instance
+        return paper.latex(found.claim, instance, found.entry)
+
+
+def _entry(name: str) -> Entry:
+    if (found := catalogue.from_file(name)) is None:
+        return catalogue.find_entry(name)
+    if found[1:]:
+        raise InputError(f"{name} has several theorems.", f"Name one: `{name}:{found[0].id}`.")
+    return found[0]
+
+
+def explain(
+    theorem: str | Entry,
+    *,
+    mdp: Any = None,
+    gamma: Any = None,
+    horizon: int | None = None,
+    layout: str | None = None,
+    seed: int = 0,
+    effort: float = 1.0,
+) -> Explanation:
+    """A lesson on a `@theorem`, on the catalogue's of that id, or on that of "FILE.py:NAME".
+
+    Its proof is followed on `mdp`, which is anything that `load` takes, or else on a small MDP.
+    A gamma or a horizon applies to whichever it is.
+    """
+    entry = _entry(theorem) if isinstance(theorem, str) else theorem
+    about = {"mdp": mdp, "gamma": gamma, "horizon": horizon, "layout": layout}
+    on = None
+    if any(x is not None for x in about.values()):
+        if not isinstance(entry, Theorem):
+            raise InputError(f"`{entry.id}` is a plain test, with MDPs of its own.", "Give no MDP.")
+        about["mdp"] = classroom(entry.setting) if mdp is None else mdp
+        on = statement_of(entry, **about)
+    return Explanation(lesson(entry, Budget(seed, effort), on))

@@ -1,0 +1,145 @@
+"""What there is to show about a theorem. All of it is found by searching, and evaluated exactly."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from theorycheck import chance
+from theorycheck.engine.certify import Status, certify
+from theorycheck.engine.result import Result
+from theorycheck.engine.search import refutation
+from theorycheck.engine.shapes import Ranges
+from theorycheck.engine.workers import Budget
+from theorycheck.formats import answer
+from theorycheck.language.claim import Claim, Statement
+from theorycheck.language.theorem import Entry, Theorem
+from theorycheck.language.tree import Compare, Literal, conjuncts, unfolded
+from theorycheck.mutation import Trial, first_to_fall
+from theorycheck.readers.text import text
+from theorycheck.teaching.example import example
+from theorycheck.teaching.premises import Without, each_dropped
+from theorycheck.teaching.walk import Walk, walk
+from theorycheck.tightness import Tightness, tightest
+from theorycheck.words import read
+
+TIGHT = 0.99  # the ratio from which a bound counts as tight
+
+_WHITEBOARD = Ranges(states=4, actions=3, horizon=4, count=12)
+_GLANCE, _LOOK, _IF_FALSE = 0.1, 0.5, 10  # efforts; a search for what is there stops on finding it
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """A plain test has its entry, and nothing else."""
+
+    entry: Entry
+    claim: Claim | None = None
+    example: Walk | None = None
+    refutation: Result | None = None  # if it is recorded as false, or turns out to be
+    tightness: Tightness | None = None
+    dropped: tuple[Without, ...] = ()
+    variant: Trial | None = None  # a false one, for a theorem with nothing to attain or to drop
+
+    def walked(self, found: Result | Tightness) -> Walk:
+        """The whole proof, on an instance that a search found."""
+        assert isinstance(self.entry, Theorem)
+        instance = found.instance if isinstance(found, Tightness) else found.counterexample
+        assert instance
+        return walk(read(self.entry.statement), self.entry.steps, instance)
+
+    @property
+    def exit_status(self) -> int:
+        """1 if a theorem or a step that should hold is false, and 3 if nothing could be shown."""
+        if self.entry.expect == "refuted" and self.refutation is not None:
+            return 0 if self.refutation.counterexample else 3
+        walks = [self.example, self.tightness and self.walked(self.tightness)]
+        if self.refutation is not None or any(x and x.first_false for x in walks):
+            return 1
+        return 3 if self.claim and not self.example else 0
+
+    def to_json(self) -> dict[str, Any]:
+        entry = self.entry
+        return {
+            "id": entry.id,
+            "expect": entry.expect,
+            "title": entry.title,
+            "idea": entry.idea,
+            "source": entry.citation,
+            "uses": list(entry.uses),
+            "erratum": entry.erratum and vars(entry.erratum),
+            "claim": self.claim and answer.dump_statement(self.claim.statement),
+            "example": self.example and self.example.to_json(),
+            "refutation": self.refutation.to_json() if self.refutation is not None else None,
+            "tightness": self.tightness and self.tightness.to_json(),
+            "dropped": [
+                {"without": x.dropped[0], "undefined": bool(x.meaningless)} | x.result.to_json()
+                for x in self.dropped
+            ],
+            "variant": self.variant and self.variant.result.to_json(),
+        }
+
+
+def _bound(claim: Claim) -> Compare | None:
+    """The last inequality of the conclusion that has no 0 for a side."""
+
+    def has_ratio(x: Compare) -> bool:
+        sides = map(unfolded, x.children)
+        return x.op != "==" and not any(isinstance(y, Literal) and y.value == 0 for y in sides)
+
+    parts = (x for x in conjuncts(claim.conclusion) if isinstance(x, Compare) and has_ratio(x))
+    return next(reversed(list(parts)), None)
+
+
+def _lively(claim: Claim) -> tuple[str, ...]:
+    """Conditions that rule out the instances on which any bound is tight, and teaches nothing."""
+    sizes = {"discounted": ("gamma == 1/2",), "episodic": ("H >= 2",), "average": ("S >= 2",)}
+    counts = (f"{x.name} >= 2" for x in claim.variables if x.kind.domain.whole)
+    return ("A >= 2", *sizes[claim.setting], *counts)
+
+
+def _attempts(theorem: Theorem, bound: Statement, budget: Budget) -> Iterator[Tightness | Result]:
+    glance = replace(budget, effort=budget.effort * _GLANCE, ranges=_WHITEBOARD)
+    if theorem.tight:
+        yield tightest(replace(bound, assume=bound.assume + _lively(read(bound))), glance)
+    yield tightest(bound, glance)
+    if theorem.tight:
+        yield tightest(bound, replace(budget, effort=budget.effort * _LOOK))
+
+
+def extreme(theorem: Theorem, budget: Budget) -> Tightness | Result | None:
+    """The instance nearest to the bound. A `Result` if there is one beyond it."""
+    claim, best = read(theorem.statement), None
+    if claim.draws or not (bound := _bound(claim)):
+        return None
+    for found in _attempts(theorem, replace(claim.statement, claim=text(bound)), budget):
+        instance = found.instance if isinstance(found, Tightness) else found.counterexample
+        if instance and certify(claim, instance).status is Status.FAILS:
+            return refutation(claim, instance, budget.seed, found.tally)
+        if isinstance(found, Tightness) and (not best or found.ratio > best.ratio):
+            best = found
+        if best and best.ratio >= TIGHT:
+            break
+    return best
+
+
+def lesson(entry: Entry, budget: Budget, on: Statement | None = None) -> Lesson:
+    """`on` is the theorem's statement with an MDP fixed, for the walk through its proof."""
+    if not isinstance(entry, Theorem):
+        return Lesson(entry)
+    claim = read(entry.statement)
+
+    def scaled(effort: float) -> Budget:
+        return replace(budget, effort=budget.effort * effort)
+
+    if entry.expect == "refuted":
+        shown = on and example(read(on), entry.steps, budget.seed)
+        return Lesson(entry, claim, shown, chance.judge(claim, scaled(_IF_FALSE)))
+    shown = example(read(on) if on else claim, entry.steps, budget.seed)
+    if isinstance(found := extreme(entry, budget), Result):
+        return Lesson(entry, claim, shown, found)
+    dropped = tuple(each_dropped(claim, scaled(_GLANCE if claim.draws else _LOOK)))
+    bare = not (found or dropped or claim.draws)
+    variant = first_to_fall(claim.statement, scaled(_GLANCE), small=True) if bare else None
+    return Lesson(entry, claim, shown, None, found, dropped, variant)

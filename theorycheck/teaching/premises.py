@@ -1,0 +1,64 @@
+"""What becomes of a claim without some of its assumptions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from theorycheck import chance
+from theorycheck.chance.exact import unusable
+from theorycheck.engine.certify import Status, certify
+from theorycheck.engine.result import Result
+from theorycheck.engine.search import search
+from theorycheck.engine.workers import Budget
+from theorycheck.instances.instance import Instance
+from theorycheck.language.claim import Claim, Statement
+from theorycheck.language.tree import conjuncts
+from theorycheck.readers.text import text
+from theorycheck.words import read
+
+
+def meets(claim: Claim, instance: Instance) -> bool:
+    """Whether the instance meets the claim's assumptions."""
+    return not unusable(claim, instance)
+
+
+def meeting(statement: Statement, budget: Budget) -> Instance | None:
+    """A small instance that meets the assumptions: a counterexample to an absurdity."""
+    return search(read(replace(statement, claim="1 <= 0")), budget).counterexample
+
+
+@dataclass(frozen=True)
+class Without:
+    dropped: tuple[str, ...]
+    result: Result  # of the claim that is left
+    meaningless: tuple[Instance, str] | None = None  # where it has no value, and why
+
+    @property
+    def breaks(self) -> bool:
+        return bool(self.result.counterexample or self.meaningless)
+
+
+def without(statement: Statement, dropped: Sequence[str], budget: Budget) -> Without:
+    """A search skips an instance on which the claim is undefined, so those are looked for too."""
+    rest = replace(statement, assume=tuple(x for x in statement.assume if x not in dropped))
+    claim = read(rest)
+    result = chance.judge(claim, budget)
+    for condition in () if result.counterexample or claim.draws else dropped:
+        outside = search(read(replace(rest, claim=condition)), replace(budget, effort=0.05))
+        if instance := outside.counterexample:
+            certificate = certify(claim, instance)
+            if certificate.status is Status.UNUSABLE and not certificate.undecided:
+                return Without(tuple(dropped), result, (instance, certificate.reason))
+    return Without(tuple(dropped), result)
+
+
+def each_dropped(claim: Claim, budget: Budget) -> Iterator[Without]:
+    """Each side of a chain, and each part of an `and`, is an assumption of its own.
+
+    Runs are costly, so a random claim loses each assumption whole.
+    """
+    written = claim.assumptions[len(claim.greedy) :]
+    parts = written if claim.draws else [x for whole in written for x in conjuncts(whole)]
+    statement = replace(claim.statement, assume=tuple(dict.fromkeys(map(text, parts))))
+    return (without(statement, [x], budget) for x in statement.assume)

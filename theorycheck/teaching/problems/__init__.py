@@ -1,0 +1,1 @@
+"""The exercises that ship with the catalogue, a module for each setting."""
