@@ -53,6 +53,6 @@ def check_size(S: int, A: int, H: int = 1, transitions: int = 0) -> None:
     ):
         if size > limit:
             raise InputError(
-                f"The MDP is too large: {what} is {size:,}, and the limit is {limit:,}.",
-                f"It has S = {S:,} and A = {A:,}. Merge states, or use a smaller case of it.",
+                f"The MDP is too large: {what} reaches {size:,}, and the limit is {limit:,}.",
+                f"It has {S:,} states. Merge some, or use a smaller case of it.",
             )
