@@ -100,10 +100,21 @@ def test_the_ranges_reported_are_those_reached():
 
 
 def test_an_option_widens_the_search():
-    false_when_large = claim("sum(Vstar) <= 20 / (1 - gamma)")
-    assert search(false_when_large, Budget(effort=0.2)).verdict is Verdict.UNREFUTED
-    found = search(false_when_large, Budget(effort=0.2, ranges=Ranges(states=30))).counterexample
-    assert found.mdp.S == 21
+    result = search(claim("Vstar >= 0"), Budget(effort=0.2, ranges=Ranges(states=30, gap=1e-9)))
+    assert result.tally.ranges["S"] == (1, 30)
+    assert result.tally.ranges["gamma"] == (0, 1 - 1e-9)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sum(Vstar) <= 30 / (1 - gamma)",
+        "norm(v - Vstar) <= 10_000 * norm(T(v) - v) / sqrt(1 - gamma)",
+        "gamma != 0.37",
+    ],
+)
+def test_the_search_goes_where_a_claims_constant_sends_it(text):
+    assert search(claim(text, "v: Vector"), Budget(), small=False).verdict is Verdict.REFUTED
 
 
 def test_a_strict_bound_falls_to_a_tie():

@@ -67,6 +67,7 @@ class Hunt:
         with self.working(work):
             with suppress(Stop):
                 self._search()
+                self.overreach(work / 8)
             self.examiner.catch_up(work / 10)
             self._examine_near_misses()
 
@@ -94,6 +95,26 @@ class Hunt:
             with metered() as meter:
                 action()
             spent[action] += meter.spent + 1e5
+
+    def overreach(self, work: float) -> None:
+        """Follow a record past the ranges, if it stands at their edge and goes on rising.
+
+        Little is searched out there, so the ranges that are reported stay as they were.
+        """
+        searched, high, gap = dict(self.tally.ranges), dict(self.space.shapes.high), self.space.gap
+        self.work, self._overtime = self.meter.spent + work, 1
+        try:
+            for aim in self.archive:
+                record = -np.inf
+                while not self.exhausted() and (ranked := self.ranked(aim)):
+                    best = ranked[0]
+                    if not self.progress(record, best.best) or self.attained(best.best):
+                        break
+                    record = best.best
+                    for genes in self.space.beyond(self.rng, best.genes):
+                        self.ascend(aim, genes, patience=3)
+        finally:
+            self.tally.ranges, self.space.shapes.high, self.space.gap = searched, high, gap
 
     def exhausted(self) -> bool:
         """A hunt goes on for longer if it has met few usable instances, or its steps are costly."""

@@ -34,6 +34,7 @@ def shrink(space: Space, found: Finding | Instance, rng: Generator, effort: floa
     """A small certified counterexample. One that took more work to find gets more to shrink it."""
     if isinstance(found, Instance):
         found = Finding(found, space.genes_of(found), aims(space.claim)[0])
+    space.admit(found.genes)
     work = min(0.04 * SECOND + effort / 3, 0.3 * SECOND)
 
     def refutes(instance: Instance) -> bool:

@@ -23,6 +23,7 @@ from theorycheck.errors import InputError
 from theorycheck.instances import families, mutations, rationals, samplers
 from theorycheck.instances.instance import Arrays, Instance, Slot
 from theorycheck.instances.resize import joined, reindexed, rows_of
+from theorycheck.language.build import constant
 from theorycheck.language.claim import Claim
 from theorycheck.language.kinds import Domain
 from theorycheck.language.tree import Arithmetic, Compare, Term, unfolded
@@ -61,6 +62,7 @@ class Space:
             if _scaled(slot) or self._anchors[name]:
                 domain = Domain.POSITIVE if _scaled(slot) else Domain.UNIT
                 self.slots[f"~{name}"] = Slot(f"~{name}", "", domain)
+        self._constants = sorted({float(x) for x in map(constant, claim.terms) if x})
         self._read = frozenset().union(
             *map(self.plan.reads, (*claim.assumptions, claim.conclusion))
         )
@@ -129,6 +131,10 @@ class Space:
             else samplers.sample(rng, slot, (n, *slot.shape(sizes)), self.gap)
             for name, slot in self.slots.items()
         }
+        for name, slot in self.plan.slots.items():
+            if self._constants and not slot.axes and not slot.is_count:
+                named = samplers.pick(rng, self._constants, n // 16)
+                arrays[name][: n // 16] = mutations.confined(named, slot.domain, self.gap)
         if ".P" in arrays and (some := n // 8):
             goes, r = families.quests(rng, some, shape["s"], shape["a"])
             steps = (slice(None), *[None] * ("h" in shape))
@@ -196,6 +202,27 @@ class Space:
         best = genes[np.arange(len(genes))[:4]]
         variants = [self.resized(rng, best, shape) for _ in range(6)]
         return sum(variants[1:], start=variants[0])
+
+    def admit(self, genes: Genes) -> None:
+        """Widen the ranges, so that the first of the genes lies within them."""
+        self.shapes.high |= {key: max(n, self.shapes.high[key]) for key, n in genes.shape.items()}
+        if ".gamma" in genes.arrays:
+            self.gap = min(self.gap, max(1 - genes.arrays[".gamma"][0], 1e-15))
+
+    def beyond(self, rng: Generator, genes: Genes, only_counts: bool = False) -> Iterator[Genes]:
+        """Widen each range at whose edge the genes stand, and carry them to the new edge."""
+        gap = 1 - genes.arrays[".gamma"][0] if ".gamma" in genes.arrays else 1
+        if not only_counts and 2e-12 < gap < 3 * self.gap:
+            self.gap /= 1000
+            nearer = {".gamma": np.full(len(genes), 1 - self.gap)}
+            yield Genes(genes.shape, genes.anchors, genes.arrays | nearer)
+        high = self.shapes.high
+        for key, n in genes.shape.items():
+            grows = key.startswith("#") or not (only_counts or key in self.shapes.fixed)
+            if grows and 0.8 * high[key] <= n <= 1000:
+                high[key] = 2 * high[key]
+                for shape in self.shapes.filter([genes.shape | {key: high[key]}]):
+                    yield self.carried(rng, genes, shape)
 
     def lengthened(self, genes: Genes, length: int) -> Genes:
         """The genes with their sequences repeated up to a length."""

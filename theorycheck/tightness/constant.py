@@ -55,7 +55,9 @@ class Tightness:
         order = "left / right" if "<" in self.entry.comparison.op else "right / left"
         value = f"{self.ratio:.7g}"
         exact = self.near is not None and self.near == tables.number(self.exact)
-        value = f"{self.near}" if exact else value + f", which is near {self.near}" * bool(self.near)
+        value = (
+            f"{self.near}" if exact else value + f", which is near {self.near}" * bool(self.near)
+        )
         if self.ratio > 1 + 1e-14:
             meaning = "As written the claim is false: its bound needs at least this factor."
         elif self.ratio > 0.999:

@@ -44,6 +44,9 @@ class _RatioHunt(Hunt):
     def progress(self, old: float, new: float) -> bool:
         return new > old + self.threshold
 
+    def overreach(self, work: float) -> None:
+        """Sizes stay in their ranges, so that a ratio which grows with them has a known meaning."""
+
     def trusts(self, climb: Climb) -> bool:
         """A record stands only if exact arithmetic agrees. A smaller shape may equal one."""
         genes = climb.genes[np.arange(1)]
@@ -79,20 +82,11 @@ class _RatioHunt(Hunt):
         with self.working(work):
             for climb in self.ranked(self.aim)[:2]:
                 self.ascend(self.aim, climb.genes, patience=12)
-            high = self.space.shapes.high
-            while self.best and not self.exhausted():
+            genes = None
+            while self.best and self.best.genes is not genes and not self.exhausted():
                 genes = self.best.genes
-                longer = {
-                    k: 4 * n
-                    for k, n in genes.shape.items()
-                    if k[0] == "#" and high[k] <= 2 * n < 2000
-                }
-                high |= longer
-                if not longer or not self.space.shapes.filter([genes.shape | longer]):
-                    return
-                self.ascend(self.aim, self.space.carried(self.rng, genes, genes.shape | longer), 12)
-                if self.best.genes is genes:
-                    return
+                for further in self.space.beyond(self.rng, genes, only_counts=True):
+                    self.ascend(self.aim, further, patience=12)
 
 
 def hunt_ratio(
