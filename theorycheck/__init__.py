@@ -7,26 +7,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from theorycheck.checking import check, evaluate
-    from theorycheck.engine.result import Result, Verdict
-    from theorycheck.engine.shapes import Ranges
-    from theorycheck.errors import InputError
-    from theorycheck.formats.gym import to_gymnasium
-    from theorycheck.formats.sources import export, load
-    from theorycheck.mdp import MDP
-
-__all__ = [
-    "MDP",
-    "InputError",
-    "Ranges",
-    "Result",
-    "Verdict",
-    "check",
-    "evaluate",
-    "export",
-    "load",
-    "to_gymnasium",
-]
+    from theorycheck.checking import check as check
+    from theorycheck.checking import evaluate as evaluate
+    from theorycheck.engine.result import Result as Result
+    from theorycheck.engine.result import Verdict as Verdict
+    from theorycheck.engine.shapes import Ranges as Ranges
+    from theorycheck.errors import InputError as InputError
+    from theorycheck.formats.gym import to_gymnasium as to_gymnasium
+    from theorycheck.formats.sources import export as export
+    from theorycheck.formats.sources import load as load
+    from theorycheck.mdp import MDP as MDP
+    from theorycheck.proving import check_proof as check_proof
+    from theorycheck.proving import prove as prove
 
 _HOMES = {
     "MDP": "mdp",
@@ -35,11 +27,14 @@ _HOMES = {
     "Result": "engine.result",
     "Verdict": "engine.result",
     "check": "checking",
+    "check_proof": "proving",
+    "prove": "proving",
     "evaluate": "checking",
     "export": "formats.sources",
     "load": "formats.sources",
     "to_gymnasium": "formats.gym",
 }
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

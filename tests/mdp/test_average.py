@@ -7,7 +7,8 @@ from scipy.optimize import linprog
 from tests.oracles import by_hand
 from tests.support import fractions, seeded
 from theorycheck import arithmetic as ar
-from theorycheck.errors import Undefined
+from theorycheck import evaluate
+from theorycheck.errors import InputError, Undefined
 from theorycheck.mdp import average, graphs, programme
 from theorycheck.strategies import mdps, policies
 
@@ -68,3 +69,9 @@ def test_structure_and_diameter_match_enumeration(m):
             average.diameter(m)
     else:
         assert fractions(average.diameter(m)) == expected
+
+
+@pytest.mark.parametrize("word", ["gainstar", "lp_value", "D", "unichain"])
+def test_a_large_mdp_is_refused(word):
+    with pytest.raises(InputError, match="1,000 states"):
+        evaluate(word, "forest:S=1001", setting="average")

@@ -19,6 +19,7 @@ def application() -> typer.Typer:
         help="Refute, prove and teach claims about finite Markov decision processes.",
         no_args_is_help=True,
         add_completion=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
     )
@@ -32,7 +33,7 @@ def main(arguments: list[str] | None = None) -> None:
     """Exits 0, 1 or 3 with a verdict, 2 on bad input, and 4 on a fault of our own."""
     given = sys.argv[1:] if arguments is None else arguments
     # A claim that starts with a minus sign is no option.
-    given = [f" {x}" if re.match(r"-[^-].*[<>=(*]", x) else x for x in given]
+    given = [f" {x}" if re.match(r"-(?!-|h$).", x) else x for x in given]
     try:
         application()(given, prog_name="theorycheck")
     except InputError as error:

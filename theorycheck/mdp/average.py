@@ -10,7 +10,7 @@ import numpy as np
 
 from theorycheck import arithmetic as ar
 from theorycheck.arithmetic import Array
-from theorycheck.mdp.graphs import communicating, reachable
+from theorycheck.mdp.graphs import check_size, communicating, reachable
 from theorycheck.mdp.model import MDP
 from theorycheck.mdp.policies import (
     chain,
@@ -39,6 +39,7 @@ def _times(N: Array, v: Array) -> Array:
 
 
 def long_run(m: MDP, pi: Array) -> LongRun:
+    check_size(m)
     N, r = chain(m, pi), ar.dot(pi, m.r)
     R = reachable(N != 0)
     recurrent = (~R | R.swapaxes(-1, -2)).all(-1)

@@ -12,7 +12,7 @@ from theorycheck.arithmetic.balls import Ball
 from theorycheck.mdp.model import MDP
 from theorycheck.mdp.policies import chain, expect, greedy, push, settle, switch
 
-_SMALL = 32  # states, up to which planning needs no head start
+_SMALL = 32  # states, up to which two backups are head start enough
 
 
 def discounted_sum(m: MDP, N: Array, B: Array) -> Array:
@@ -73,7 +73,7 @@ def policy_iteration(m: MDP) -> Array:
 def _head_start(m: MDP) -> Array:
     """A policy to start from. Any would give the same V*, but a good one saves costly solves."""
     if m.S <= _SMALL:
-        return greedy(m.r)
+        return greedy(value_iteration(m, m.r, 2))
     if ar.is_exact(m.r):
         with np.errstate(all="ignore"):
             actions = policy_iteration(m.to_floats()).argmax(-1)

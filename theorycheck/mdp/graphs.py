@@ -6,7 +6,23 @@ import numpy as np
 
 from theorycheck.arithmetic import Array
 from theorycheck.arithmetic.work import charge, spend
+from theorycheck.errors import InputError
 from theorycheck.mdp.model import MDP
+
+MAX_STATES = 1000  # the long-run algorithms are dense, and cubic in S
+
+
+def check_size(m: MDP) -> None:
+    if m.S > MAX_STATES:
+        raise InputError(
+            f"Long-run quantities take at most {MAX_STATES:,} states, and this MDP has {m.S:,}.",
+            "Use the discounted setting, with gamma near 1.",
+        )
+
+
+def _support(m: MDP) -> Array:
+    check_size(m)
+    return m.P != 0
 
 
 def reachable(edges: Array) -> Array:
@@ -28,7 +44,7 @@ def deterministic(m: MDP) -> Array:
 
 def communicating(m: MDP) -> Array:
     """Whether every state can reach every other under some policy."""
-    return np.asarray(reachable((m.P != 0).any(-2)).all((-2, -1)))
+    return np.asarray(reachable(_support(m).any(-2)).all((-2, -1)))
 
 
 def _avoiders(support: Array) -> Array:
@@ -45,7 +61,7 @@ def _avoiders(support: Array) -> Array:
 
 def ergodic(m: MDP) -> Array:
     """Whether every deterministic policy is irreducible: none can avoid any state."""
-    return np.asarray(~_avoiders(m.P != 0).any((-2, -1)))
+    return np.asarray(~_avoiders(_support(m)).any((-2, -1)))
 
 
 def unichain(m: MDP) -> Array:
@@ -54,7 +70,7 @@ def unichain(m: MDP) -> Array:
     It is enough that some state cannot be avoided. Otherwise the question is NP-hard in general,
     and is settled by a search for two disjoint sets of states that a policy can stay in.
     """
-    support = m.P != 0
+    support = _support(m)
     answer = np.array((~_avoiders(support).any(-1)).any(-1))
     for i in np.ndindex(answer.shape):
         if not answer[i]:

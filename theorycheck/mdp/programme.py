@@ -10,6 +10,7 @@ import numpy as np
 from theorycheck import arithmetic as ar
 from theorycheck.arithmetic import Array
 from theorycheck.arithmetic.work import charge
+from theorycheck.mdp.graphs import check_size
 from theorycheck.mdp.model import MDP
 
 _FLOAT_ZERO = 1e-11
@@ -21,6 +22,7 @@ def best_stationary_distribution(m: MDP) -> Array:
     The net flows out of the states sum to 0, so asking each to be at most 0 makes each 0. With
     rewards shifted above 0, asking sum x <= 1 makes it 1. The origin is then a feasible start.
     """
+    check_size(m)
     batch = np.broadcast_shapes(m.P.shape[:-3], m.r.shape[:-2])
     n = m.S * m.A
     r = np.broadcast_to(m.r, (*batch, m.S, m.A)).reshape(-1, n)
