@@ -19,6 +19,7 @@ from theorycheck.language.kinds import Domain
 Rational: TypeAlias = int | Fraction
 
 _MAX_DEGREE = 64
+_MAX_BITS = 8192  # of a numerator or a denominator
 
 
 class Obstacle(Exception):
@@ -32,10 +33,9 @@ class Sign(IntEnum):
 
 
 _SIGNS = {
-    Domain.REAL: Sign.ANY,
-    Domain.POSITIVE: Sign.POSITIVE,
-    Domain.INSIDE: Sign.POSITIVE,
-    Domain.COUNT: Sign.POSITIVE,
+    **dict.fromkeys([Domain.POSITIVE, Domain.INSIDE, Domain.COUNT], Sign.POSITIVE),
+    **dict.fromkeys([Domain.UNIT, Domain.DISCOUNT, Domain.NATURAL], Sign.NONNEGATIVE),
+    **dict.fromkeys([Domain.SIMPLEX, Domain.VERTEX], Sign.NONNEGATIVE),
 }
 
 
@@ -67,7 +67,7 @@ class Atom(int):
         digest = blake2b(repr((op, args, axes, domain.name)).encode(), digest_size=16).digest()
         atom = super().__new__(cls, int.from_bytes(digest))
         atom.op, atom.args, atom.axes, atom.domain, atom.depth = op, args, axes, domain, depth
-        atom.sign = max(sign, _SIGNS.get(domain, Sign.NONNEGATIVE))
+        atom.sign = max(sign, _SIGNS.get(domain, Sign.ANY))
         return atom
 
     @cached_property
@@ -79,6 +79,13 @@ class Atom(int):
 
 
 Monomial: TypeAlias = tuple[Atom, ...]  # sorted, with repeats
+
+
+def rational(x: Rational) -> Rational:
+    """As an integer if it is one, since those are far quicker."""
+    if max(x.numerator.bit_length(), x.denominator.bit_length()) > _MAX_BITS:
+        raise Obstacle("numbers of thousands of digits")
+    return x.numerator if x.denominator == 1 else x
 
 
 def joined(*axes: str) -> str:
@@ -108,9 +115,7 @@ class Poly:
         summed: dict[Monomial, Rational] = {}
         for monomial, c in terms:
             summed[monomial] = summed[monomial] + c if monomial in summed else c
-        self.terms = tuple(
-            sorted((m, c.numerator if c.denominator == 1 else c) for m, c in summed.items() if c)
-        )
+        self.terms = tuple(sorted((m, rational(c)) for m, c in summed.items() if c))
         spend(3_000 + 1_500 * len(summed))
 
     @staticmethod

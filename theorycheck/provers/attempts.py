@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from theorycheck.provers.algebra import Poly
+from theorycheck.provers.algebra import Obstacle, Poly
 from theorycheck.provers.cases import Case
 from theorycheck.provers.grounding import Grounding, World
 from theorycheck.provers.roles import Role
@@ -37,7 +37,7 @@ class Attempt:
                     return self._found
                 if depth < least or not (grounding := self._grounding(style)):
                     continue
-                if not grounding.grow(depth, int(size * share)):
+                if not _grown(grounding, depth, int(size * share)):
                     del growing[style]
                 enough = self._tried.get(style, -1) * (1 if style in growing else 1.2)
                 if len(grounding.scalars) > enough:
@@ -88,6 +88,13 @@ class Attempt:
                 if v.atom not in values:
                     yield v - x.poly
         yield from (x.poly for x in plain.atoms if x.op == "abs" and plain.is_averaged(x))
+
+
+def _grown(grounding: Grounding, depth: int, size: int) -> bool:
+    try:
+        return grounding.grow(depth, size)
+    except Obstacle:  # a clause too large to write down; the others stand
+        return False
 
 
 def _is_scalar_fact(clause: Clause) -> bool:

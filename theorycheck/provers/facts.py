@@ -84,7 +84,22 @@ FACTS = (
     _real("small power", "x, y", "x < 0 or x > 1 or y < 0 or x**y <= 1", "power x y"),
     _real("large power", "x, y", "x < 1 or y < 0 or x**y >= 1", "power x y"),
     _real(
-        "power below exp", "x, y", "x < 0 or y < 0 or x**y <= exp(y * (x - 1))", "power x y, exp"
+        "power below exp",
+        "x, y",
+        "x < 0 or y < 0 or x**y <= exp(y * (x - 1))",
+        "power x y, transcendental",
+    ),
+    _real(
+        "powers fall",
+        "x, y, z",
+        "x < 0 or x > 1 or y < 0 or y > z or x**z <= x**y",
+        "power x y, power x z",
+    ),
+    _real(
+        "exp and log",
+        "x, y",
+        "(x > log(y) or exp(x) <= y) and (x > -log(y) or y * exp(x) <= 1)",
+        "exp x, log y",
     ),
     _real("exp tangent", "x", "exp(x) >= 1 + x and exp(x) * (1 - x) <= 1", "exp x"),
     _real("exp grows", "x, y", "x > y or exp(x) <= exp(y)", "exp x, exp y"),

@@ -269,8 +269,6 @@ class Grounding:
     def _child(self, context: Context, move: Move) -> Context:
         if move not in context.children:
             child = context.children[move] = Context(context, move)
-            if not (child.is_point or child.is_signed):
-                self._add_if_scalar(Row((Relation(child.of(ONE), ">="),), KIND))
             if not isinstance(move, Ahead):
                 for atom in list(context.seen):
                     self._see(child, atom)

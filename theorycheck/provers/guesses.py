@@ -3,13 +3,13 @@
 from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
+from itertools import count, islice
 
 from theorycheck.errors import InputError
 from theorycheck.language.build import constant, domain_of
 from theorycheck.language.claim import Claim
 from theorycheck.language.kinds import KINDS, SCALAR
-from theorycheck.language.tree import Arithmetic, Fold, Iterate, Term, Variable, walk
+from theorycheck.language.tree import Arithmetic, Fold, Iterate, Term, Variable, conjuncts, walk
 from theorycheck.provers import operators as ops
 from theorycheck.provers.algebra import ZERO, Atom, Poly, Relation, atoms_in
 from theorycheck.provers.cases import Case
@@ -29,6 +29,14 @@ def counts(goal: Term) -> list[Variable]:
             case Iterate(count=n) | Fold(stop=n) | Arithmetic(op="**", args=(_, n)):
                 lengths.append(n)
     return _whole_variables(*lengths)
+
+
+def bases(claim: Claim, t: Variable) -> int:
+    """How many first values of t to show one by one, at most: enough to pass a `t >= 3`."""
+    parts = (x for assumption in claim.assumptions for x in conjuncts(assumption))
+    sides = (side for x in parts if t in x.children for side in x.children)
+    bounds = [int(n) for n in map(constant, sides) if n is not None and n < ops.UNROLLED]
+    return 2 + max([0, *bounds])
 
 
 def rates(claim: Claim, goal: Term) -> Iterator[tuple[Variable, Term, Term]]:
@@ -52,13 +60,13 @@ def _about(claim: Claim, rate: str, loop: Iterate, n: Term) -> Term:
     return replace(claim, scope=scope).read(rate)
 
 
-def _closure(atoms: Iterable[Atom]) -> dict[Atom, None]:
+def _closure(atoms: Iterable[Atom], closed: tuple[str, ...] = CLOSED) -> dict[Atom, None]:
     found: dict[Atom, None] = {}
     pending = list(atoms)
     while pending:
         if (atom := pending.pop()) not in found:
             found[atom] = None
-            pending += () if atom.op in CLOSED else atoms_in(atom.args)
+            pending += () if atom.op in closed else atoms_in(atom.args)
     return found
 
 
@@ -69,14 +77,14 @@ def atoms_of(case: Case) -> dict[Atom, None]:
 
 def invariants(case: Case) -> Iterator[Relation]:
     """Relations between the case's own atoms that might hold, and might help."""
-    yield from _improvements(case)
+    yield from islice(_improvements(case), 2)
     yield from _stepwise(case)
 
 
 def _improvements(case: Case) -> Iterator[Relation]:
     """That a policy which is built from another's value is at least as good."""
     for new in (x for x in atoms_of(case) if x.op == "V"):
-        for old in _closure(new.args[1].atoms):
+        for old in _closure(new.args[1].atoms, (*CLOSED, "V")):
             if old.op in ("V", "Vstar") and old.args[0] == new.args[0]:
                 yield Relation(new.poly - old.poly, ">=")
 

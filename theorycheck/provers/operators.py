@@ -24,6 +24,8 @@ from theorycheck.provers.algebra import (
     sign_of,
 )
 
+UNROLLED = 24  # the most steps of a loop, or factors of a power, that are written out
+
 SIZES = {axis: Atom(name, domain=Domain.COUNT) for axis, name in zip("hsa", "HSA", strict=True)}
 STEP = Atom("h", (), "h", Domain.NATURAL)
 MORE = Atom("more", (), "h", Domain.UNIT)  # P(1) if episodic: 1, and 0 at the last step
@@ -153,7 +155,8 @@ def _inverse(x: Poly) -> Poly:
 
 def power(x: Poly, n: Poly) -> Poly:
     """If n is a natural number by its form, the factors that it is sure to give are set apart."""
-    sure = max(n.least or 0, 0)
+    sure = n.least or 0
+    sure = sure if 0 <= sure <= UNROLLED else 0
     if not (rest := n - sure).terms or x == ONE:
         return x**sure
     return x**sure * Atom("power", (x, rest), joined(x.axes, n.axes), sign=x.sign).poly

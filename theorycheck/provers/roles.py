@@ -92,6 +92,8 @@ def roles(atom: Atom, own: Model) -> Iterator[Role]:
         yield Role("vector", (atom.poly,))
     if atom.op in ("r", "variable") and "a" in atom.axes:
         yield Role("table", (atom.poly,))
+    if atom.op in ("exp", "log"):
+        yield Role("transcendental")
     if atom.op == "bias":
         yield Role("potential", (atom.poly,))
 
@@ -110,8 +112,8 @@ def written_roles(translation: Translation) -> Iterator[Role]:
             )
             if twice and term.op in ("*", "**") and x.axes:
                 yield Role("squared", (x,))
-        elif term.word.name == "exp":
-            yield Role("exp", (x,))
+        elif term.word.name in ("exp", "log"):
+            yield Role(term.word.name, (x,))
         elif term.word.name == "P":
             yield Role("potential", (x,))
             for monomial, _ in x.along("s").terms:

@@ -18,7 +18,7 @@ from theorycheck.language.claim import Claim
 from theorycheck.language.kinds import Domain
 from theorycheck.language.tree import Compare, Term, Variable, conjuncts, walk
 from theorycheck.provers import cases, guesses, telling
-from theorycheck.provers.algebra import ZERO, Obstacle, Poly, Relation
+from theorycheck.provers.algebra import ZERO, Obstacle, Poly, Relation, Sign
 from theorycheck.provers.attempts import Attempt
 from theorycheck.provers.cases import Case, both, ways
 from theorycheck.provers.facts import FACTS, Fact
@@ -31,7 +31,6 @@ from theorycheck.provers.solver import Solver
 from theorycheck.provers.translate import Translation, own_model
 from theorycheck.readers.text import text
 
-_BASES = 24  # the most first values of a count that are shown one by one
 _SIZES = (300, 1200, 4000)  # clauses that a case may be grounded to, in each round
 
 Reasons: TypeAlias = list[Reason]
@@ -112,7 +111,7 @@ class _Prover:
         """
         least, now = int(t.kind.domain is Domain.COUNT), self.plain(t).value
         found, later = [Reason("hypothesis", f"induction on {t.name}", text(goal))], now + 1
-        for first in range(least, least + _BASES):
+        for first in range(least, least + guesses.bases(self.claim, t)):
             if (base := self._directly(goal, self._at(t, Poly.of(first)), lemmas)) is None:
                 return None
             found += base
@@ -231,8 +230,15 @@ class _Prover:
 
     def _cast(self, case: Case) -> list[Role]:
         atoms = guesses.atoms_of(case)
+
+        def is_defined(x: Poly) -> bool:
+            others = [atom for atom in x.atoms if atom not in atoms]
+            divisors = [atom.args[0] for atom in others if atom.op == "inverse"]
+            safe = all(y.sign is Sign.POSITIVE and is_defined(y) for y in divisors)
+            return safe and len(divisors) == len(others)
+
         written = dict.fromkeys(role for x in self.translations for role in written_roles(x))
-        held = (x for x in written if all(atom in atoms for atom in x.args[0].atoms))
+        held = (x for x in written if is_defined(x.args[0]))
         return [Role("potential", (ZERO,)), *held]
 
 

@@ -16,7 +16,7 @@ from typing import Any, TypeAlias
 
 from theorycheck.arithmetic.work import SECOND, Meter, spend
 from theorycheck.errors import TooMuchWork
-from theorycheck.provers.algebra import Atom, Monomial, Rational, atoms_in
+from theorycheck.provers.algebra import Atom, Monomial, Rational, atoms_in, rational
 from theorycheck.provers.operators import MORE, STEP
 from theorycheck.provers.rows import Clause
 
@@ -24,6 +24,7 @@ Values: TypeAlias = dict[Atom, Fraction]
 Linear: TypeAlias = list[tuple[dict[Monomial, Rational], str]]
 
 _ROUNDS = 16
+_LONGEST = 2000  # digits of a value to try
 _TICK = {"linear": 60.0, "nonlinear": 40.0}  # the work of one unit of z3's resource counter
 _PATIENCE = 2  # the clock is a safety net, at this many times the work that is allowed
 _FUNCTIONS = ("inverse", "power", "exp", "log", "sqrt")
@@ -104,7 +105,10 @@ class Solver:
         model, values = solver.model(), {}
         for atom in fixed:
             x = model.eval(z3.Real(names[(atom,)], self.context), model_completion=True)
-            values[atom] = (x if z3.is_rational_value(x) else x.approx(12)).as_fraction()
+            digits = (x if z3.is_rational_value(x) else x.approx(12)).as_string()
+            if len(digits) > _LONGEST:
+                return "unknown", {}
+            values[atom] = Fraction(digits)
         spend(150_000 * len(fixed))
         return answer, values
 
@@ -141,7 +145,11 @@ class Solver:
         work = max(min(self._work, self.meter.limit - self.meter.spent), 1e6)
         solver.set("rlimit", int(work / _TICK[kind]))
         solver.set("timeout", int(1000 * (1 + _PATIENCE * work / SECOND)))
-        answer, statistics = str(solver.check(*marks)), solver.statistics()
+        try:
+            answer = str(solver.check(*marks))
+        except self.z3.Z3Exception:  # some of its limits are raised, and not reported
+            answer = "unknown"
+        statistics = solver.statistics()
         counted = "rlimit count" in statistics.keys()  # noqa: SIM118
         ticks = statistics.get_key_value("rlimit count") if counted else self._ticks
         used, self._ticks = (ticks - self._ticks) * _TICK[kind], ticks
@@ -160,6 +168,7 @@ class _Names(dict[Monomial, str]):
 
 
 def _number(x: Rational) -> str:
+    x = rational(x)
     size = f"{abs(x)}.0" if x.denominator == 1 else f"(/ {abs(x.numerator)}.0 {x.denominator}.0)"
     return size if x >= 0 else f"(- {size})"
 

@@ -27,10 +27,16 @@ def proof(reasons: Iterable[Reason], translation: Translation) -> Outcome:
         if reason.source in _ORDER:
             says = reason.claim if isinstance(reason.claim, str) else writer.relation(reason.claim)
             where = uses.setdefault((reason.source, reason.name, says), {})
-            if 0 < len(values := writer.values(reason)) <= _LONGEST:
+            if 0 < len(values := writer.values(reason)) <= _LONGEST and "..." not in values:
                 where[values] = None
-    found = (Use(*key, tuple(where)[:_MOST_VALUES]) for key, where in uses.items())
+    found = (Use(*key, _worth_telling(list(where))) for key, where in uses.items())
     return Outcome(tuple(sorted(found, key=lambda x: (_ORDER.index(x.source), x.name))))
+
+
+def _worth_telling(values: list[str]) -> tuple[str, ...]:
+    """Nothing, if the fact is used only as it is written."""
+    as_written = (len(set(x.split(" = "))) == 1 for use in values for x in use.split(", "))
+    return () if all(as_written) else tuple(values[:_MOST_VALUES])
 
 
 def _with_grounds(reasons: Iterable[Reason]) -> Iterator[Reason]:
@@ -58,6 +64,7 @@ class Writer:
                 written = text(term)
                 if len(written) < len(self._names.get(meaning.value, written + " ")):
                     self._names[meaning.value] = written
+        self._claimed = set(self._names)
 
     def relation(self, x: Relation) -> str:
         left = Poly((m, -c) for m, c in x.poly.terms if c < 0)
@@ -73,11 +80,16 @@ class Writer:
         return ", ".join(parts)
 
     def poly(self, x: Poly) -> str:
+        """Shared parts can make a text exponentially long, so a long one is left out."""
+        if x not in self._names:
+            written = self._sum(x)
+            self._names[x] = written if len(written) <= 4 * _LONGEST else "..."
+        return self._names[x]
+
+    def _sum(self, x: Poly) -> str:
         if x.constant is not None:
             return str(x.constant)
-        if x in self._names:
-            return self._names[x]
-        if -x in self._names:
+        if -x in self._claimed:
             return f"-{_bracketed(self._names[-x])}"
         parts = []
         for monomial, c in sorted(x.terms, key=lambda term: term[1] < 0):

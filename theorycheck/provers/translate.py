@@ -26,12 +26,11 @@ from theorycheck.provers.algebra import (
     atoms_in,
     joined,
 )
-from theorycheck.provers.operators import Kernel, Model
+from theorycheck.provers.operators import UNROLLED, Kernel, Model
 from theorycheck.provers.primitives import primitive
 
 # Operations whose value at a step reads that step of their arguments, or later ones.
 _STEPWISE = ("P", "V", "sum", "max", "greedy", "tilt", "abs", "exp", "sqrt", "log", "inverse")
-_UNROLLED = 24  # the most steps of a loop that are written out
 
 
 class Meaning(NamedTuple):
@@ -175,7 +174,7 @@ class Translation:
             case tree.Arithmetic(op="*", args=(x, y)):
                 return self._reciprocal(x, needs) * self._reciprocal(y, needs)
             case tree.Arithmetic(op="**", args=(x, y)):
-                if (n := self(y).value.constant) in range(1, _UNROLLED):
+                if (n := self(y).value.constant) in range(1, UNROLLED):
                     return self._reciprocal(x, needs) ** int(n)
         _require(needs, Relation(self(term).value, "!="))
         return ops.inverse(self(term).value)
@@ -205,7 +204,7 @@ class Translation:
             return bool(axes) and all(n.evident for n in needs_of(y, Domain.SIMPLEX, axes))
 
         sure = count.least or 0
-        sure = sure if 0 <= sure <= _UNROLLED else 0
+        sure = sure if 0 <= sure <= UNROLLED else 0
         if (done := count - sure).terms:
             k = self._placeholder("k", "", Domain.NATURAL)
             domain = Domain.SIMPLEX if is_distribution(x) else Domain.REAL
@@ -230,7 +229,7 @@ class Translation:
         if length.constant is not None and length.constant <= 0 and is_sum:
             return ZERO
         sure = (length.least or 0) - (not is_sum and length.constant is None)
-        sure = sure if 0 <= sure <= _UNROLLED else 0
+        sure = sure if 0 <= sure <= UNROLLED else 0
         parts = []
         if (length - sure).terms or not sure:
             k = self._placeholder("k", "", Domain.NATURAL)
