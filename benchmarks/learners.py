@@ -3,7 +3,7 @@
 The peers pin old versions of NumPy and Gymnasium, so they live in an environment of their own:
 
     python -m venv /tmp/peers
-    /tmp/peers/bin/pip install rlberry-scool statisticalrl-learners "gymnasium<1"
+    /tmp/peers/bin/pip install rlberry-scool statisticalrl-learners adastop "gymnasium<1"
     /tmp/peers/bin/pip install --no-deps rlberry==0.7.3
     PEERS_PYTHON=/tmp/peers/bin/python python -m benchmarks learners
 

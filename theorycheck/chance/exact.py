@@ -113,6 +113,8 @@ def _rounded(term: Term, batch: Instance) -> Value:
 
 def unusable(claim: Claim, instance: Instance) -> str:
     """Why the exact instance is not one that the claim speaks of, or nothing if it is."""
+    if claim.statement.mdp and not (claim.variables or claim.assumptions):
+        return ""
     trivial = build.compare("<=", literal(0), literal(1))
     premises = Claim(
         claim.statement, claim.variables, claim.assumptions, trivial, claim.greedy, claim.scope
