@@ -43,7 +43,7 @@ from .slides import LECTURE
 QUALITY, FACTS = LECTURE["Quality"], LECTURE["MDP Facts"]
 
 
-@theorem(slide=LECTURE["Basic Setup"])
+@theorem(slide=LECTURE["Basic Setup"], effort=0.5)
 def bandit_case() -> Claim:
     """With one state an MDP is a bandit.
 
@@ -53,7 +53,7 @@ def bandit_case() -> Claim:
     return gainstar == max(r)
 
 
-@theorem(slide=QUALITY, source="The slide defines the gain; the bias is added here.")
+@theorem(slide=QUALITY, source="The slide defines the gain; the bias is added here.", effort=0.5)
 def gain_bias(pi: Policy) -> Claim:
     """Each step earns the gain, up to a change in the bias.
 
@@ -146,7 +146,7 @@ def stationary_distribution_cesaro(pi: Policy, v: Vector, t: Count) -> Claim:
     return abs(mean_so_far - sum(d(pi) * v)) <= span(M.bias(pi)) / t
 
 
-@theorem(slide=FACTS, uses=["stationary-distribution-cesaro"])
+@theorem(slide=FACTS, uses=["stationary-distribution-cesaro"], effort=0.5)
 def stationary_distribution(pi: Policy, v: Vector) -> Claim:
     """The long-run distribution is stationary.
 
@@ -157,7 +157,7 @@ def stationary_distribution(pi: Policy, v: Vector) -> Claim:
     return sum(d(pi) * (v - sum_a(pi * P(v)))) == 0
 
 
-@theorem(slide=FACTS, uses=["stationary-distribution", "gain-bias"])
+@theorem(slide=FACTS, uses=["stationary-distribution", "gain-bias"], effort=0.5)
 def stationary_distribution_value(pi: Policy) -> Claim:
     """The gain is the mean reward under the stationary distribution.
 

@@ -91,7 +91,7 @@ def plan(M: Model, b: Table) -> Table:
     return iterate(lambda f: min(r + b + M.P(max_a(f)), H), 0 * r, H)
 
 
-@theorem(slide=PLANNING, tight=True)
+@theorem(slide=PLANNING, tight=True, effort=0.5)
 def ucbvi_clip(M: Model, b: Table) -> Claim:
     """The optimistic values never exceed H.
 
@@ -111,6 +111,7 @@ def ucbvi_clip(M: Model, b: Table) -> Claim:
         informal=True,
     ),
     tight=True,
+    effort=0.5,
 )
 def ucbvi_unvisited(M: Model, b: Table) -> Claim:
     """A pair whose bonus is H or more is valued at H, whatever the model says of it.

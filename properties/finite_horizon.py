@@ -40,7 +40,7 @@ HORIZON = TUTORIAL["Finite Horizon MDPs"]
 INTUITION = TUTORIAL["Key Intuition behind the theorem"]
 
 
-@theorem(slide=HORIZON)
+@theorem(slide=HORIZON, effort=0.5)
 def finite_horizon(f: Table) -> Claim:
     """Q* is the fixed point of the Bellman operator, and H backups reach it from anywhere.
 

@@ -34,7 +34,7 @@ TRUST_REGION = TUTORIAL["NPG as a Trust-region optimization procedure"]
 CLOSED_FORM = TUTORIAL["Recall the softmax Policy for Tabular MDPs"]
 
 
-@theorem(slide=TUTORIAL["Define Fisher information matrix"])
+@theorem(slide=TUTORIAL["Define Fisher information matrix"], effort=0.5)
 def fisher_matrix(theta: Table, x: Table) -> Claim:
     """The Fisher matrix centres each row, and weights it by how often it is played.
 
@@ -83,7 +83,7 @@ def kl_fisher(theta: Table, x: Table) -> Claim:
     return abs(divergence - sum_a(pi * centred**2) / 2) <= span(x) ** 3 / 62
 
 
-@theorem(slide=TRUST_REGION, uses=["kl-fisher", "fisher-matrix"], tight=True)
+@theorem(slide=TRUST_REGION, uses=["kl-fisher", "fisher-matrix"], tight=True, effort=0.5)
 def kl_fisher_discounted(theta: Table, x: Table) -> Claim:
     """The discounted divergence of trajectories is x'Fx / (2 (1 - gamma)), to second order.
 
@@ -135,6 +135,7 @@ def npg_equivalence(theta: Table, eta: Pos) -> Claim:
     slide=CLOSED_FORM,
     source="With the factor 1 / (1 - gamma) restored.",
     uses=["fisher-matrix", "policy-gradient"],
+    effort=0.5,
 )
 def npg_closed_form(theta: Table, eta: Pos) -> Claim:
     """A natural gradient step multiplies each probability by the exponential of its advantage.

@@ -57,6 +57,7 @@ def lp_multichain() -> Claim:
     slide=PROGRAMME,
     source="For any chain structure.",
     uses=["stationary-distribution", "stationary-distribution-value", "memoryless-optimal"],
+    effort=0.5,
 )
 def lp_value(pi: Policy, v: Vector) -> Claim:
     """The programme's value is the best gain of the best start.
@@ -69,7 +70,9 @@ def lp_value(pi: Policy, v: Vector) -> Claim:
     return LP == max(gainstar)
 
 
-@theorem(slide=PROGRAMME, source="The slide's claim, with what it needs.", uses=["lp-value"])
+@theorem(
+    slide=PROGRAMME, source="The slide's claim, with what it needs.", uses=["lp-value"], effort=0.5
+)
 def lp_value_communicating() -> Claim:
     """If the start cannot matter, the programme's value is the best gain.
 
@@ -80,7 +83,9 @@ def lp_value_communicating() -> Claim:
     return LP == gainstar
 
 
-@theorem(slide=PROGRAMME, source="The slide's last line.", uses=["stationary-distribution"])
+@theorem(
+    slide=PROGRAMME, source="The slide's last line.", uses=["stationary-distribution"], effort=0.5
+)
 def lp_policy_stationary(pi: Policy, rho: Policy, other: Policy, p: Prob) -> Claim:
     """A stationary distribution is stationary for the policy that it defines.
 
@@ -117,6 +122,7 @@ def lp_extraction(pi: Policy) -> Claim:
     slide=PROGRAMME,
     source="Completed where the slide's policy is undefined.",
     uses=["lp-policy-stationary", "lp-value-communicating"],
+    effort=0.5,
 )
 def lp_policy() -> Claim:
     """The programme's solution, with uniform play where it has no mass, is optimal from any start.

@@ -74,7 +74,7 @@ def ogd_step(w: Table, g: Table, u: Table, eta: Pos) -> Claim:
     return cost(w - eta * g, w, g, eta) <= cost(u, w, g, eta)
 
 
-@theorem(slide=MIRROR, source="On the unit cube.", tight=True)
+@theorem(slide=MIRROR, source="On the unit cube.", tight=True, effort=0.5)
 def ogd_mirror(w: Reward, g: Table, u: Reward, eta: Pos) -> Claim:
     """Projected gradient descent is mirror descent with the squared distance.
 
@@ -89,7 +89,7 @@ def ogd_mirror(w: Reward, g: Table, u: Reward, eta: Pos) -> Claim:
     return own <= rival
 
 
-@theorem(slide=MIRROR, source="Each state is a copy of the problem.", tight=True)
+@theorem(slide=MIRROR, source="Each state is a copy of the problem.", tight=True, effort=0.5)
 def hedge_mirror(w: Policy, loss: Table, u: Policy, eta: Pos) -> Claim:
     """Hedge is mirror descent with the KL divergence.
 
@@ -101,7 +101,7 @@ def hedge_mirror(w: Policy, loss: Table, u: Policy, eta: Pos) -> Claim:
     return own <= rival
 
 
-@theorem(slide=MIRROR, uses=["hedge-mirror", "stationary-distribution"], tight=True)
+@theorem(slide=MIRROR, uses=["hedge-mirror", "stationary-distribution"], tight=True, effort=0.5)
 def oreps_step(rs: Seq[Reward], eta: Pos, t: Nat, pi: Policy, v: Vector) -> Claim:
     """An O-REPS step is Hedge over the pairs, projected onto the stationary distributions.
 
@@ -135,7 +135,9 @@ def oreps_closed_form(pi: Policy, v: Vector, eta: Pos) -> Claim:
     return sum_a(pi * exp(eta * (r + P(v) - v))) == 1
 
 
-@theorem(slide=RESULT, source='With "proportional to" for "equals".', uses=["oreps-step"])
+@theorem(
+    slide=RESULT, source='With "proportional to" for "equals".', uses=["oreps-step"], effort=0.5
+)
 def oreps_step_policy(rs: Seq[Reward], eta: Pos, t: Nat) -> Claim:
     """O-REPS multiplies its policy by the exponential of an action value.
 

@@ -37,7 +37,11 @@ RATE = TUTORIAL["Global Convergence of the exact Natural policy gradient"]
 SKETCH = TUTORIAL["Proof Sketch for NPG's global optimality"]
 
 
-@theorem(slide=TUTORIAL["Recall the softmax Policy for Tabular MDPs"], uses=["npg-closed-form"])
+@theorem(
+    slide=TUTORIAL["Recall the softmax Policy for Tabular MDPs"],
+    uses=["npg-closed-form"],
+    effort=0.5,
+)
 def npg_mirror_step(pi: Policy, rho: Policy, eta: Pos) -> Claim:
     """A step brings the policy nearer to any rival by as much as the rival's advantage.
 

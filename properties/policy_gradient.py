@@ -60,6 +60,7 @@ def performance_difference(pi: Policy, rho: Policy) -> Claim:
     slide=TUTORIAL["Policy Optimization Motivation: Simple"],
     source="The slide credits Sutton, McAllester, Singh and Mansour. Here for softmax policies.",
     uses=["performance-difference"],
+    effort=0.5,
 )
 def policy_gradient_score(theta: Table, x: Table) -> Claim:
     """The gradient is the mean of the score times the advantage.
