@@ -62,7 +62,7 @@ def _simple(rng: Generator, slot: Slot, size: tuple[int, ...], count: int) -> Ar
             return ar.exact(np.full(size, 1)) / 10
         case Domain.NATURAL | Domain.COUNT:
             return ar.exact(np.full(size, count))
-    return ar.exact(rng.integers(4, size=size))
+    return ar.exact(rng.integers(4, size=size)) / int(rng.choice([1, 4]))
 
 
 def _with_simple_values(claim: Claim, m: MDP, seed: int) -> Iterator[Instance]:
@@ -91,15 +91,16 @@ def _interest(found: Walk) -> float:
         total -= 100 * bool(part.certificate.reason)
         if entry := part.certificate.entry:
             small, large = sorted(abs(as_float(x)) for x in (entry.left, entry.right))
-            total += (small > 1e-9) + (large > 1e-9)
-            total += (1 + small / large) / 2 if large - small > 1e-9 else 0
+            total += (small > 1e-3) + (large > 1e-3)
+            total += (1 + small / large) / 2 if large - small > 1e-3 else 0
     return total
 
 
 def _searched(statement: Statement, seed: int) -> Instance | None:
-    roomy = [] if statement.mdp else [("S >= 2", "A >= 2"), ("A >= 2",)]
-    for sizes in (*roomy, ()):
-        narrowed = replace(statement, assume=(*statement.assume, *sizes))
+    """The smallest instance would have one state and no reward, so more is asked for first."""
+    choice = "A >= 2 and sum(r) > sum(r * r) > 0"
+    for more in [()] if statement.mdp else [(choice, "S >= 2"), (choice,), ()]:
+        narrowed = replace(statement, assume=(*statement.assume, *more))
         if instance := meeting(narrowed, Budget(seed, 0.05)):
             return instance
     return None
@@ -116,4 +117,4 @@ def example(claim: Claim, steps: Sequence[Step], seed: int = 0) -> Walk | None:
     if walks:
         return max(walks, key=_interest)
     found = _searched(claim.statement, seed)
-    return found and walk(claim, steps, found, seed)
+    return walk(claim, steps, found, seed) if found else None

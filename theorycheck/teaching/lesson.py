@@ -134,7 +134,7 @@ def lesson(entry: Entry, budget: Budget, on: Statement | None = None) -> Lesson:
         return replace(budget, effort=budget.effort * effort)
 
     if entry.expect == "refuted":
-        shown = on and example(read(on), entry.steps, budget.seed)
+        shown = example(read(on), entry.steps, budget.seed) if on else None
         return Lesson(entry, claim, shown, chance.judge(claim, scaled(_IF_FALSE)))
     shown = example(read(on) if on else claim, entry.steps, budget.seed)
     if isinstance(found := extreme(entry, budget), Result):

@@ -161,7 +161,7 @@ def _tightness(lesson: Lesson) -> Iterator[Block]:
         ratio = f"The smaller side is {short(found.exact, 6)} times the larger here."
         if found.ratio < TIGHT:
             ratio += " No nearer instance turned up in a short search; `tight` searches further."
-        yield "The bound is attained here." if found.exact == 1 else ratio
+        yield "The bound is attained here." if short(found.exact) == "1" else ratio
         yield from _walk(lesson.walked(found))
     if loose:
         yield f"The bound is loose. {loose}"
@@ -177,7 +177,7 @@ def _without(lesson: Lesson, found: Without) -> Iterator[Block]:
         yield from _refutation(lesson, found.result)
     elif found.result.verdict.meets("holds"):
         count = tables.plural(found.result.tally.usable, "instance")
-        yield f"A short search found no counterexample among {count}. It may not be needed."
+        yield f"A short search found no counterexample among {count}. `--effort` lengthens it."
     else:
         yield f"A short search could not tell, since {found.result.reason}"
 

@@ -56,7 +56,7 @@ class Sides:
             return None
         if self.certificate.status is Status.TIED:
             return balls.ZERO
-        gap = refined(lambda: entry.right - entry.left)
+        gap: Any = refined(lambda: entry.right - entry.left)
         return (
             -abs(gap)
             if entry.comparison.op == "=="
@@ -163,7 +163,7 @@ def _is_fixed(let: Named, claim: Claim) -> bool:
     return not let.free and not replace(claim, conclusion=let).draws
 
 
-def _nested(x: np.ndarray) -> str:
+def _nested(x: Any) -> str:
     return f"[{', '.join(_nested(x[k, ...]) for k in range(len(x)))}]" if x.ndim else short(x[()])
 
 

@@ -42,7 +42,7 @@ def _relabelled(claim: Claim, instance: Instance) -> Iterator[Instance]:
         moved = dict(arrays)
         for name, slot in layout.slots.items():
             if "sa" in slot.axes:
-                before = [slice(None)] * (1 + slot.axes.index("sa"))
+                before: list[Any] = [slice(None)] * (1 + slot.axes.index("sa"))
                 moved[name] = arrays[name][*before, rows, order]
         yield layout.instance(moved, exact=True).single()
 
@@ -99,7 +99,7 @@ class Attain(Exercise):
                 raise self.flaw(f"its claim is {found.verdict}")
             if self._reaches(found.exact):
                 return instances.dump(found.instance, self.claim)
-        raise self.flaw(f"the search reached a ratio of {short(found.exact, 8)}, and no more")
+        raise self.flaw("the search found no instance that reaches its ratio")
 
     def _reaches(self, ratio: balls.Number) -> bool:
         try:

@@ -1,12 +1,13 @@
 """The form of a bound: the quantities that it is built from, and where it has a value."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from theorycheck.language.build import constant, domain_of
 from theorycheck.language.tree import Apply, Arithmetic, Literal, Named, Term, written
 from theorycheck.readers.text import text
 
 FUNCTIONS = ("sqrt", "exp", "log", "abs", "min", "max")
+_EVEN = ("norm", "norm1", "norm2", "span")
 
 
 def _operands(term: Term) -> tuple[Term, ...] | None:
@@ -32,6 +33,22 @@ def quantities(term: Term) -> Iterator[Term]:
         yield from quantities(term.body)
     else:
         yield term
+
+
+def meaning(term: Term) -> Hashable:
+    """Equal for two terms that differ only in their lets, or as norm(x - y) and norm(y - x) do."""
+    match term := written(term):
+        case Named(word=None, body=body):
+            return meaning(body)
+        case Arithmetic(op=op, args=args):
+            return op, *map(meaning, args)
+        case Apply(word=word, args=given, model=model) | Named(word=word, args=given, model=model):
+            assert word
+            inner = [written(x) for x in given or ()]
+            if word.name in _EVEN and isinstance(x := inner[0], Arithmetic) and x.op == "-":
+                return word.name, frozenset(map(meaning, x.args))
+            return word.name, model and meaning(model), *map(meaning, inner)
+    return term
 
 
 def provisos(term: Term) -> Iterator[str]:

@@ -20,7 +20,7 @@ from theorycheck.words import read
 @cache
 def _keeping(statement: Statement, kept: frozenset[int]) -> Without:
     dropped = [x for k, x in enumerate(statement.assume, 1) if k not in kept]
-    found = without(statement, dropped, GRADING)
+    found = without(statement, dropped, replace(GRADING, effort=0.3))
     if found.breaks:
         return found
     result = judge(found.result.claim.statement, replace(GRADING, seed=1))
@@ -58,10 +58,10 @@ class Needed(Exercise):
 
     def solution(self) -> list[int]:
         kept = frozenset(range(1, self._count + 1))
-        if not self._holds(kept):
-            raise self.flaw("it is false even with all of its assumptions")
         for k in sorted(kept, reverse=True):
             kept = kept - {k} if self._holds(kept - {k}) else kept
+        if not self._holds(kept):
+            raise self.flaw("it is false even with all of its assumptions")
         return sorted(kept)
 
     def _mark(self, answer: Any) -> Mark:

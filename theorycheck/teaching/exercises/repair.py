@@ -2,45 +2,49 @@
 
 An answer passes four gates, in order. It is built from the quantities on offer, so that it cannot
 be the left side in disguise. It has a value wherever the reference has one, since a search skips
-the rest. It survives exact evaluation on the reference's own worst cases, and then a search. And it
-is not far above the reference, which is the right side of the instructor's theorem.
+the rest. It survives exact evaluation on a panel of instances, and then a search. And it is
+not far above the reference, which is the right side of the instructor's theorem.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from math import inf
 from typing import Any
 
+import numpy as np
+
+from theorycheck.arithmetic import balls
+from theorycheck.arithmetic.work import SECOND
 from theorycheck.engine import account
-from theorycheck.engine.certify import Status, certify
+from theorycheck.engine.certify import Certificate, Status, certify, refined
 from theorycheck.engine.result import Result, Verdict
 from theorycheck.engine.search import refutation, search
 from theorycheck.engine.shapes import Ranges
+from theorycheck.engine.space import Space
 from theorycheck.engine.tally import Tally
-from theorycheck.errors import InputError
+from theorycheck.errors import InputError, TooMuchWork, Undecided, Undefined
 from theorycheck.instances.instance import Instance
 from theorycheck.language.bodies import Step
 from theorycheck.language.claim import Claim
 from theorycheck.language.theorem import Theorem
-from theorycheck.language.tree import Compare, Term, unfolded, written
+from theorycheck.language.tree import Compare, Term, written
 from theorycheck.proofs import Proof
 from theorycheck.readers.text import text
-from theorycheck.teaching.exercises import bounds
+from theorycheck.teaching.exercises.bounds import FUNCTIONS, meaning, provisos, quantities
 from theorycheck.teaching.exercises.exercise import GRADING, Exercise, Mark
 from theorycheck.teaching.script import Block
-from theorycheck.teaching.walk import short
 from theorycheck.tightness import Tightness, tightest
+from theorycheck.tightness.ratio import as_float
 from theorycheck.words import read
 
 LOOSEST = 10  # the factor above the reference at which a bound earns nothing
 
+_DRAWN = 120
 _BRIEF = replace(GRADING, effort=0.15)
 _THOROUGH = replace(GRADING, seed=1, effort=2, ranges=Ranges(gap=1e-12))
-_OF_THE_MDP = {
-    "discounted": ("gamma", "S", "A"),
-    "episodic": ("H", "S", "A"),
-    "average": ("S", "A"),
-}
+_OF_THE_MDP = {"discounted": ("gamma",), "episodic": ("H",), "average": ()}
 _CASES = {
     "discounted": ("gamma == 1/2", "gamma == 999/1000"),
     "episodic": ("H == 2", "H == 5"),
@@ -58,7 +62,7 @@ class Repair(Exercise):
         super().__post_init__()
         if not isinstance(x := self.claim.conclusion, Compare) or x.op != "<=":
             raise self.flaw("its claim is not of the form `left <= bound`")
-        if all(x in self._offered for x in bounds.quantities(self._left)):
+        if self._foreign(self._left) is None:
             raise self.flaw("its left side can be built from the quantities on offer")
 
     @property
@@ -74,7 +78,7 @@ class Repair(Exercise):
         """In an order that does not tell which of them the reference holds."""
         extra = (self.false_bound, *_OF_THE_MDP[self.claim.setting], *self.using)
         terms = [self._reference, *map(self.claim.read, extra)]
-        found = {x for term in terms for x in bounds.quantities(term)}
+        found = {meaning(x): x for term in terms for x in quantities(term)}.values()
         return tuple(sorted(found, key=lambda x: (len(text(x)), text(x))))
 
     def _that(self, condition: str, *assume: str) -> Claim:
@@ -91,7 +95,7 @@ class Repair(Exercise):
     @property
     def _rule(self) -> str:
         offered = ", ".join(f"`{text(x)}`" for x in self._offered)
-        return f"Build it from numbers, arithmetic, {', '.join(bounds.FUNCTIONS)}, and {offered}."
+        return f"Build it from numbers, arithmetic, {', '.join(FUNCTIONS)}, and {offered}."
 
     def _task(self) -> Iterator[Block]:
         yield self._printed
@@ -106,43 +110,48 @@ class Repair(Exercise):
             raise self.flaw("the bound to be repaired could not be refuted")
         return text(self._reference)
 
-    @cached_property
-    def _worst_cases(self) -> list[Instance]:
+    def _worst_cases(self) -> Iterator[Instance]:
         """Where the reference is nearest to failing, anything less is likeliest to fail."""
-        found = []
         for case in [*([x] for x in _CASES[self.claim.setting]), []]:
-            extreme = tightest(self._that(self.claim.statement.claim, *case).statement, _BRIEF)
-            instance = (
-                extreme.instance if isinstance(extreme, Tightness) else extreme.counterexample
-            )
-            if instance and certify(self.claim, instance).status is Status.FAILS:
-                raise self.flaw("its reference bound is false")
-            found += [instance] if instance else []
-        return found
+            found = tightest(self._that(self.claim.statement.claim, *case).statement, _BRIEF)
+            if instance := found.instance if isinstance(found, Tightness) else found.counterexample:
+                yield instance
+
+    @cached_property
+    def _panel(self) -> list[Instance]:
+        """Instances on which every answer is evaluated exactly.
+
+        A search goes by floats, and `x - x` for an enormous x would blind it.
+        """
+        found = [
+            (x, _judged_on(self.claim, x)) for x in (*self._worst_cases(), *_drawn(self.claim))
+        ]
+        if any(certificate.status is Status.FAILS for _, certificate in found):
+            raise self.flaw("its reference bound is false")
+        return [x for x, certificate in found if certificate.status is not Status.UNUSABLE]
 
     def _read(self, answer: Any) -> Term:
         if type(answer) not in (str, int, float):
             raise InputError("The answer is not a formula.", "Give the bound as text.")
-        bound = self.claim.read(str(answer))
-        if (
-            isinstance(bound, Compare)
-            and bound.op == "<="
-            and unfolded(bound.left) is unfolded(self._left)
-        ):
-            bound = bound.right
+        match bound := self.claim.read(str(answer)):
+            case Compare(_, "<=", left, right) if meaning(left) == meaning(self._left):
+                bound = right
         if bound.type.sort != "number":
             fix = (
                 f"Give one bound on `{text(self._left)}`, with no `and`, `or` or other comparison."
             )
             raise InputError(f"The answer is {bound.type}, and not a bound.", fix)
-        for x in bounds.quantities(bound):
-            if x not in self._offered:
-                raise InputError(f"The bound may not use `{text(x)}`.", self._rule)
+        if (foreign := self._foreign(bound)) is not None:
+            raise InputError(f"The bound may not use `{text(foreign)}`.", self._rule)
         return written(bound)
 
+    def _foreign(self, term: Term) -> Term | None:
+        offered = set(map(meaning, self._offered))
+        return next((x for x in quantities(term) if meaning(x) not in offered), None)
+
     def _undefined(self, bound: Term) -> Mark | None:
-        excused = tuple(bounds.provisos(self._reference))
-        for proviso in dict.fromkeys(bounds.provisos(bound)):
+        excused = tuple(provisos(self._reference))
+        for proviso in dict.fromkeys(provisos(bound)):
             if proviso not in excused:
                 result = search(self._that(proviso, *excused), _BRIEF)
                 if result.counterexample:
@@ -151,9 +160,13 @@ class Repair(Exercise):
 
     def _judged(self, claim: Claim) -> Result:
         """The instructor's steps and theorem serve as lemmas, if they are proved."""
-        for instance in self._worst_cases:
-            if certify(claim, instance).status is Status.FAILS:
+        for instance in self._panel:
+            certificate = _judged_on(claim, instance)
+            if certificate.status is Status.FAILS:
                 return refutation(claim, instance, GRADING.seed, Tally())
+            if certificate.status is Status.UNUSABLE:
+                problem = f"The bound cannot be evaluated on some instance: {certificate.reason}."
+                raise InputError(problem, "Simplify it.")
         lemmas = (*self.theorem.steps, Step(self.claim.statement, ""))
         result = Proof(claim.statement, lemmas).check(0, GRADING).result
         if result.verdict is not Verdict.UNREFUTED:
@@ -161,10 +174,21 @@ class Repair(Exercise):
         longer = search(claim, _THOROUGH)
         return longer if longer.counterexample else result
 
-    def _excess(self, bound: Term) -> Tightness | Result:
-        """The largest bound / reference found. That instance is why any marks are lost."""
-        comparison = self._that(f"{text(bound)} <= {text(self._reference)}")
-        return tightest(comparison.statement, replace(GRADING, effort=0.3))
+    def _excess(self, bound: Term) -> tuple[float, Instance | None]:
+        """The largest bound / reference found, and if it is above 1, the instance."""
+        claim = self._that(f"{text(bound)} <= {text(self._reference)}")
+        found = tightest(claim.statement, replace(GRADING, effort=0.3))
+        extreme = found.instance if isinstance(found, Tightness) else found.counterexample
+        worst: tuple[float, Instance | None] = 1.0, None
+        for instance in filter(None, (extreme, *self._panel)):
+            certificate = _judged_on(claim, instance)
+            if certificate.status is Status.FAILS and (entry := certificate.entry):
+                positive = as_float(entry.right) > 0
+                ratio = as_float(balls.divide(entry.left, entry.right)) if positive else inf
+                if isinstance(found, Tightness) and instance is extreme:
+                    ratio = max(ratio, found.ratio)
+                worst = (ratio, instance) if ratio > 1.001 * worst[0] else worst
+        return worst
 
     def _mark(self, answer: Any) -> Mark:
         bound = self._read(answer)
@@ -176,26 +200,35 @@ class Repair(Exercise):
         if result.verdict is Verdict.INCONCLUSIVE:
             raise InputError(f"The bound cannot be judged, since {result.reason}", "Simplify it.")
         proved, basis = result.verdict is Verdict.PROVED, str(result.verdict)
-        holds = "The bound is proved" if proved else "The bound is unrefuted, though not proved"
-        excess = self._excess(bound)
-        if isinstance(excess, Result):
-            if not excess.counterexample:
-                raise InputError("The bound cannot be compared with the reference.", "Simplify it.")
-            shown = account.witness(excess.claim, excess.counterexample, None)
-            return Mark(
-                0, basis, f"{holds}, but it is above 0 here, where the reference is not.", shown
-            )
-        if (score := round(1 / max(excess.ratio, 1), 2)) == 1:
-            return Mark(1, basis, f"{holds}, and was nowhere found to be above the reference.")
-        feedback = f"{holds}, but here it is {short(excess.exact)} times the reference."
-        shown = account.witness(excess.claim, excess.instance, None)
-        return Mark(score * (score > 1 / LOOSEST), basis, feedback, shown)
+        holds = "The bound is proved" if proved else "The bound is unrefuted (not proved)"
+        ratio, instance = self._excess(bound)
+        if not instance or (score := round(1 / ratio, 2)) == 1:
+            return Mark(1, basis, f"{holds}, and is as tight as the reference.")
+        times = f"{ratio:.4g} times the reference" if ratio < inf else "above a reference of 0"
+        shown = account.witness(self.claim, instance, None)
+        return Mark(score * (ratio < LOOSEST), basis, f"{holds}, but here it is {times}.", shown)
+
+
+def _judged_on(claim: Claim, instance: Instance) -> Certificate:
+    try:
+        return certify(claim, instance, work=SECOND, hasty=True)
+    except TooMuchWork:
+        return Certificate(Status.UNUSABLE, reason="it takes too much work")
+
+
+def _drawn(claim: Claim) -> Iterator[Instance]:
+    """Small instances of all scales, as a search would start from."""
+    space, rng = Space(claim, Ranges()), np.random.default_rng(GRADING.seed)
+    for shape in space.shapes.draw(rng, 1000, wide=0)[:_DRAWN]:
+        with suppress(Undefined, Undecided, TooMuchWork), np.errstate(all="ignore"):
+            genes = space.sample(rng, shape, space.choose_anchors(rng), 1)
+            yield refined(partial(space.exact, space.express(genes).arrays, 0))
 
 
 def repair(false_bound: str, using: Sequence[str] = ()) -> Callable[[Theorem], Exercise]:
     """Show the theorem with `false_bound` for its right side, and ask for a true one.
 
-    An answer may use the quantities in either bound, the sizes, gamma, and the terms in `using`.
+    An answer may use the quantities in either bound, gamma or H, and the terms in `using`.
     """
     if not isinstance(false_bound, str) or isinstance(using, str):
         fix = 'Write `@repair("eps")`, or `@repair("eps", using=["t"])`.'

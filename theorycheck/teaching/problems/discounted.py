@@ -54,6 +54,7 @@ def lookahead_loss(v: Vector, eps: Pos) -> Claim:
 
     The policy looks one step ahead with the true r and P, and then trusts an estimate v of V*.
     """
+    assume(gamma >= 1 / 2)
     assume(norm(v - Vstar) <= eps)
     pi = greedy(v)
     step(T(v, pi) == T(v), "pi is greedy for v")
@@ -69,6 +70,7 @@ def stopping_rule(f: Table) -> Claim:
 
     It has just moved from f to T(f). Bound the error that is left by the length of that move.
     """
+    assume(gamma >= 1 / 2)
     step(norm(T(f) - Qstar) <= gamma * norm(f - Qstar), "contraction")
     step(norm(f - Qstar) <= norm(T(f) - f) + norm(T(f) - Qstar), "the triangle inequality")
     return norm(T(f) - Qstar) <= gamma * norm(T(f) - f) / (1 - gamma)

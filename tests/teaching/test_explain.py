@@ -1,0 +1,126 @@
+import json
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+
+from theorycheck import catalogue
+from theorycheck.discounted import Policy, V, Vstar, assume, gamma, r, step, theorem
+from theorycheck.engine.certify import Status, certify
+from theorycheck.teaching.example import example
+from theorycheck.teaching.explaining import explain
+from theorycheck.teaching.premises import meets
+from theorycheck.words import read
+
+PLAIN = [key for key in catalogue.entries() if key not in catalogue.theorems()]
+CERTAIN = [x for x in catalogue.theorems().values() if x.expect == "holds" and not x.statement.draw]
+
+
+@pytest.mark.parametrize("true", CERTAIN, ids=lambda x: x.id)
+def test_every_line_has_values_on_an_instance_that_meets_the_assumptions(true):
+    claim = read(true.statement)
+    found = example(claim, true.steps)
+    assert meets(claim, found.instance)
+    assert len(found.lines) == len(true.steps) + 1
+    statuses = {x.certificate.status for line in found.lines for x in line.parts}
+    assert statuses <= {Status.HOLDS, Status.TIED}
+
+
+def test_values_and_slack_are_those_worked_by_hand():
+    """One state pays 1/2 for ever, so V = (1/2) / (1 - 9/10) = 5, against a bound of 10."""
+    mdp = {"P": [[[1]]], "r": [[0.5]]}
+    found = explain("value-range", mdp=mdp, gamma="9/10", effort=0.3)
+    lower, upper = found.lesson.to_json()["example"]["lines"][-1]["values"]
+    assert (lower["left"], lower["right"], lower["slack"]) == (0, 5, 5)
+    assert (upper["left"], upper["right"], upper["slack"]) == (5, 10, 5)
+    assert "5 <= 10, slack 5" in repr(found)
+
+
+def test_a_tight_instance_has_a_discount_and_no_slack_in_any_line():
+    lesson = explain("greedy-loss").lesson
+    assert lesson.tightness.exact == 1
+    assert lesson.tightness.instance.mdp.gamma[()] > 0
+    assert {x.slack for line in lesson.walked(lesson.tightness).lines for x in line.parts} == {0}
+
+
+def test_dropping_an_assumption_shows_the_step_that_needed_it():
+    found = explain("ucbvi-optimism")
+    (dropped,) = found.lesson.dropped
+    assert certify(dropped.result.claim, dropped.result.counterexample).status is Status.FAILS
+    assert not meets(found.lesson.claim, dropped.result.counterexample)
+    assert "The proof breaks at step 2." in repr(found)
+
+
+def test_an_assumption_may_be_needed_only_to_define_a_term():
+    assert "says nothing of this instance" in repr(explain("span-diameter", effort=0.3))
+
+
+def test_an_identity_is_shown_with_a_change_that_breaks_it():
+    variant = explain("performance-difference").lesson.variant.result
+    assert certify(variant.claim, variant.counterexample).status is Status.FAILS
+
+
+def test_an_erratum_is_printed_refuted_and_repaired(run):
+    status, out, _ = run("explain", "lp-multichain", "--save", "lesson.json")
+    places = [out.index(f"\n{x}\n") for x in ("As printed", "Counterexample", "Repair")]
+    assert (status, places) == (0, sorted(places))
+    assert "lp_value == max(gainstar)" in out[places[-1] :]
+    Path("answer.json").write_text(
+        json.dumps(json.loads(Path("lesson.json").read_text())["refutation"])
+    )
+    assert run("verify", "answer.json")[0] == 0
+
+
+def test_a_random_claim_is_estimated_from_runs():
+    (estimate,) = explain("model-error-whp").lesson.example.lines[-1].parts
+    assert estimate.statistics["runs"] >= 100
+    assert estimate.statistics["estimates"][0]["estimate"] >= 0.9
+
+
+@pytest.mark.parametrize("key", PLAIN)
+def test_a_plain_test_is_shown_with_its_code(run, key):
+    status, out, _ = run("explain", key)
+    assert (status, "assert " in out, "pytest " in out) == (0, True, True)
+    assert run("explain", key, "--mdp", "forest")[0] == 2
+
+
+def test_a_users_false_theorem_is_not_taught_as_true():
+    @theorem
+    def shaved(pi: Policy):
+        return V(pi) <= 0.99 / (1 - gamma)
+
+    @theorem
+    def sound_but_for_a_step(pi: Policy):
+        step(V(pi) <= max(r), "rewards are at most their maximum")
+        return V(pi) <= Vstar
+
+    assert explain(shaved).lesson.refutation.verdict == "refuted"
+    assert explain(shaved).lesson.exit_status == 1
+    assert explain(sound_but_for_a_step, effort=0.3).lesson.exit_status == 1
+
+
+def test_assumptions_that_nothing_meets_give_no_example():
+    @theorem
+    def vacuous(pi: Policy):
+        assume(V(pi) < 0)
+        return V(pi) == 7
+
+    found = explain(vacuous, effort=0.1)
+    assert (found.lesson.example, found.lesson.exit_status) == (None, 3)
+
+
+def test_a_gamma_alone_applies_to_the_small_mdp():
+    found = explain("value-occupancy", gamma=Fraction(9, 10)).lesson.example
+    assert str(found.instance.mdp.gamma[()]) == "9/10"
+
+
+def test_pictures_and_latex(run):
+    status, out, _ = run("explain", "non-concavity", "--latex", "--plot", "mdp.svg")
+    assert (status, r"\begin{tabular}" in out) == (0, True)
+    assert "<svg" in Path("mdp.svg").read_text()
+    assert run("explain", "non-concavity", "--plot", "mdp.txt")[:2] == (2, "")
+
+
+def test_a_misspelt_id_is_met_with_the_nearest(run):
+    status, _, error = run("explain", "gredy-loss")
+    assert (status, "`greedy-loss`" in error) == (2, True)

@@ -1,0 +1,68 @@
+from pathlib import Path
+
+import nbformat
+import numpy as np
+import pytest
+from nbclient import NotebookClient
+
+from theorycheck import MDP
+from theorycheck.discounted import Vstar, step, theorem
+from theorycheck.teaching.display import markdown
+
+TUTORIAL = Path(__file__).parents[2] / "docs" / "tutorial.ipynb"
+
+
+@pytest.fixture(scope="module")
+def shown(tmp_path_factory):
+    """The Markdown that each cell of the tutorial shows, by the cell's id."""
+    notebook = nbformat.read(TUTORIAL, as_version=4)
+    resources = {"metadata": {"path": tmp_path_factory.mktemp("tutorial")}}
+    NotebookClient(notebook, timeout=600, resources=resources).execute()
+    return {
+        cell.id: output.data.get("text/markdown")
+        for cell in notebook.cells
+        for output in cell.get("outputs", ())
+        if output.output_type == "execute_result"
+    }
+
+
+def test_the_tutorial_is_stored_without_outputs():
+    notebook = nbformat.read(TUTORIAL, as_version=4)
+    nbformat.validate(notebook)
+    assert not any(cell.get("outputs") for cell in notebook.cells)
+
+
+def test_the_tutorial_gives_the_verdicts_that_its_text_promises(shown):
+    assert "**refuted:**" in shown["refute"]
+    assert "**proved:**" in shown["repair"]
+    assert "**The proof breaks here.**" in shown["hasty-proof"]
+    assert "**proved:**" in shown["prove"] and "breaks" not in shown["prove"]
+    assert "The bound is attained here." in shown["explain"]
+    assert shown["answer"].startswith("1 of 1")
+
+
+def test_everything_is_shown_as_maths_and_diagrams(shown):
+    assert all(shown.values())
+    for cell in ("refute", "theorem", "prove", "explain", "question"):
+        assert "$$" in shown[cell] and r"\gamma" in shown[cell]
+    for cell in ("mdp", "refute", "explain"):
+        assert "data:image/png;base64," in shown[cell]
+
+
+def test_a_users_text_stays_text():
+    @theorem
+    def marked_up():
+        """<script>alert(1)</script> costs $1 or $2.
+
+        # [a link](x) and *stars*
+        """
+        step(Vstar >= 0, "<img src=x>")
+        return Vstar >= 0
+
+    shown = markdown(marked_up)
+    assert not any(x in shown for x in ("<script", "<img", "$1", "[a link]", "*stars*", "\n# "))
+    assert "alert(1)" in shown
+
+
+def test_a_batch_of_mdps_stays_plain_text():
+    assert markdown(MDP(np.ones((5, 1, 1, 1)), np.ones((5, 1, 1)))) is None
