@@ -19,6 +19,12 @@ def _slip(m: MDP, y: Array) -> Array:
     return 16 * ROUNDING * (16 + noise.worst(1 / np.where(m.P > 0, m.P, 1), y))
 
 
+def _imbalance(P: Array, x: Array) -> Array:
+    """A multiple of how far x is from stationary: long Newton steps cost more than rounding."""
+    flow = (x[..., None] * P).sum((-3, -2)) - x.sum(-1)
+    return 8 * np.abs(flow).max(-1)[..., None, None]
+
+
 @primitive("lp_solution -> Table", r"\rho#M^{\mathrm{LP}}", lambda m, y: _slip(m, y) * (y > 0))
 def lp_solution(m: MDP) -> Array:
     """A stationary state-action distribution of mean reward `lp_value`: the simplex method's."""
@@ -40,7 +46,7 @@ def conditional(x: Array, pi: Array) -> Array:
 
 def _projection_noise(m: MDP, y: Array, w: Value) -> Array:
     relative = noise.worst(ar.ratio(noise.blurred(w), w.data), y)
-    return _slip(m, y) * (w.data > 0) + 2 * relative * y
+    return (_slip(m, y) + _imbalance(m.P, y)) * (w.data > 0) + 2 * relative * y
 
 
 @primitive("project(w: Table) -> Table", r"\Pi#M\left(#1\right)", _projection_noise)
@@ -52,9 +58,11 @@ def project(m: MDP, w: Array) -> Array:
 def _potential_noise(m: MDP, y: Array, w: Value) -> Array:
     """The solver settles masses to a tolerance, so v is as uncertain as the least of them."""
     mass = w.data * np.exp(policies.expect(m, y) - y[..., None])
-    rarest = noise.worst(np.where(w.data > 0, mass.sum((1, 2), keepdims=True) / mass, 0), y)
+    mass = mass / mass.sum((1, 2), keepdims=True)
+    rarest = noise.worst(np.where(w.data > 0, 1 / mass, 0), y)
+    slip = _slip(m, y) + np.minimum(_imbalance(m.P, mass)[..., 0], 1)
     relative = noise.worst(ar.ratio(noise.blurred(w), w.data), y)
-    return (_slip(m, y) * rarest + relative) * (1 + noise.worst(y, y))
+    return (slip * rarest + relative) * (1 + noise.worst(y, y))
 
 
 @primitive("potential(w: Table) -> Vector", noise=_potential_noise)
@@ -70,7 +78,8 @@ def _iterates_noise(m: MDP, y: Array, rs: Value, eta: Value) -> Array:
     size, blur = noise.worst(eta.data, y), noise.worst(noise.blurred(eta), y)
     exponent = size * noise.worst(noise.blurred(rs), y) + blur * noise.worst(rs.data, y)
     visited, _ = oreps.end_components(m.P, np.ones((m.S, m.A), bool))  # y may have underflowed
-    return (_slip(m, y) + 16 * y.shape[1] * exponent) * visited.reshape(-1, 1, m.S, m.A)
+    slip = _slip(m, y) + _imbalance(m.P[:, None], y)
+    return (slip + 16 * y.shape[1] * exponent) * visited.reshape(-1, 1, m.S, m.A)
 
 
 @primitive(
