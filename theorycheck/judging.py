@@ -12,7 +12,7 @@ from theorycheck.provers.outcome import Outcome
 from theorycheck.words import read
 
 # The provers' work at the default effort: after a search, and alone.
-AFTER_SEARCH, ALONE = 0.8 * SECOND, 6 * SECOND
+AFTER_SEARCH, ALONE = 0.65 * SECOND, 5 * SECOND
 
 FALSE = Outcome(obstacle="it is false, and `check` shows a counterexample")
 

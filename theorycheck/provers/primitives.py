@@ -3,7 +3,7 @@
 from typing import Any
 
 from theorycheck.language.kinds import Domain
-from theorycheck.language.tree import Apply
+from theorycheck.language.tree import Apply, Term, walk
 from theorycheck.provers import operators as ops
 from theorycheck.provers.algebra import Atom, Poly, Relation, Sign, joined
 from theorycheck.provers.operators import Model
@@ -21,12 +21,17 @@ _OF_A_MODEL = {
     ("pistar", 0),
 }
 _REDUCTIONS = {op + axis for op in ("sum", "max", "min") for axis in ("", "_s", "_a")}
-KNOWN = {
+_KNOWN = {
     *(name for name, _ in _OF_A_MODEL),
     *_REDUCTIONS,
     *("abs", "exp", "log", "sqrt", "floor", "ratio", "relent", "greedy", "softmax", "tilt", "at"),
     *("S", "A", "H", "h", "uniform", "r", "gamma", "mu", "P", "l1"),
 }
+
+
+def opaque_words(*terms: Term) -> list[str]:
+    names = (x.word.name for x in walk(*terms) if isinstance(x, Apply))
+    return [name for name in dict.fromkeys(names) if name not in _KNOWN]
 
 
 def primitive(term: Apply, m: Model, args: list[Any]) -> tuple[Poly, list[Relation]]:

@@ -25,6 +25,7 @@ from theorycheck.provers.facts import FACTS, Fact
 from theorycheck.provers.grounding import World
 from theorycheck.provers.operators import SIZES, Kernel
 from theorycheck.provers.outcome import Outcome
+from theorycheck.provers.primitives import opaque_words
 from theorycheck.provers.roles import Role, written_roles
 from theorycheck.provers.rows import GOAL, KIND, Reason, Row, normal
 from theorycheck.provers.solver import Solver
@@ -56,7 +57,8 @@ def prove(
     try:
         with metered(work) as meter:
             prover = _Prover(claim, facts, meter)
-            for size in _SIZES:
+            hopeless = opaque_words(claim.conclusion) and not (lemmas or claim.assumptions)
+            for size in _SIZES[:1] if hopeless else _SIZES:
                 prover.size, prover.exhausted = size, True
                 if (found := prover.establish(claim.conclusion, lemmas)) is not None:
                     break

@@ -7,11 +7,10 @@ from contextlib import suppress
 from typing import Any
 
 from theorycheck.language.claim import Claim
-from theorycheck.language.tree import Apply
 from theorycheck.provers.algebra import Atom, Poly, Relation
 from theorycheck.provers.operators import Model
 from theorycheck.provers.outcome import Outcome, Use
-from theorycheck.provers.primitives import KNOWN
+from theorycheck.provers.primitives import opaque_words
 from theorycheck.provers.rows import Reason
 from theorycheck.provers.translate import Translation
 from theorycheck.readers.text import text
@@ -46,8 +45,7 @@ def _with_grounds(reasons: Iterable[Reason]) -> Iterator[Reason]:
 
 
 def obstacle(claim: Claim, stopped: bool) -> str:
-    words = (x.word.name for x in claim.terms if isinstance(x, Apply))
-    opaque = [f"`{name}`" for name in dict.fromkeys(words) if name not in KNOWN]
+    opaque = [f"`{name}`" for name in opaque_words(*claim.assumptions, claim.conclusion)]
     causes = [f"the prover has no rule for {', '.join(opaque)}"] * bool(opaque)
     causes += ["the solver ran out of its allowance of work"] * stopped
     return ", and ".join(causes) or "it does not follow from the facts that the prover knows"
