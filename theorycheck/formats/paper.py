@@ -61,11 +61,6 @@ def escaped(text: str) -> str:
     return "".join(map(spelt, " ".join(text.split())))
 
 
-def _maths(source: str) -> str:
-    """A user's identifier may hold letters that pdfLaTeX cannot set in a formula."""
-    return re.sub(r"[^\x00-\x7f]", lambda x: rf"\mbox{{{escaped(x[0])}}}", source)
-
-
 def number(x: Any) -> str:
     """A fraction in full, however long. Only an irrational number is rounded."""
     if isinstance(x, balls.Ball):
@@ -117,7 +112,7 @@ def _tabular(claim: Claim, grid: Grid) -> str:
         ]
         for at in grid.places
     ]
-    head, *body = ("  " + " & ".join(f"${_maths(x)}$" for x in row) + r" \\" for row in rows)
+    head, *body = ("  " + " & ".join(f"${x}$" for x in row) + r" \\" for row in rows)
     shape = "c" * len(grid.axes) + "|" + "c" * len(grid.titles)
     opening = [r"\begin{center}", r"\renewcommand{\arraystretch}{1.3}"]
     table = [rf"\begin{{tabular}}{{{shape}}}", head + r" \hline", *body, r"\end{tabular}"]
@@ -125,7 +120,7 @@ def _tabular(claim: Claim, grid: Grid) -> str:
 
 
 def _display(source: str) -> str:
-    return f"\\[\n  {_maths(source)}\n\\]"
+    return f"\\[\n  {source}\n\\]"
 
 
 def _claimed(claim: Claim) -> Iterator[str]:
@@ -137,10 +132,11 @@ def _claimed(claim: Claim) -> Iterator[str]:
         unset = [x for k, x in enumerate(claim.statement.let) if k not in heads]
         defined += [rf"\texttt{{{escaped(x)}}}" for x in (*unset, *claim.statement.draw)]
     assumed = [f"${formula.latex(x)}$" for x in claim.assumptions]
-    clauses = [f"in {'this' if claim.statement.mdp else 'every'} {claim.setting} MDP"]
+    setting = claim.setting.replace("average", "average-reward")
+    clauses = [f"in {'this' if claim.statement.mdp else 'every'} {setting} MDP"]
     clauses += ["where " + " and ".join(defined)] * bool(defined)
     clauses += ["whenever " + " and ".join(assumed)] * bool(assumed)
-    yield _maths(", ".join(clauses)) + "."
+    yield ", ".join(clauses) + "."
 
 
 def latex(claim: Claim, instance: Instance, entry: Entry | None) -> str:
@@ -152,12 +148,11 @@ def latex(claim: Claim, instance: Instance, entry: Entry | None) -> str:
         pairs = zip(grid.titles, grid.columns, strict=True)
         given += [f"{_symbol(title)} = {number(x[()])}" for title, x in pairs]
     parts = [r"% Needs \usepackage{amsmath, amssymb}.", *_claimed(claim)]
-    parts.append(f"Take {', '.join(f'${_maths(x)}$' for x in given)}, and")
+    parts.append(f"Take {', '.join(f'${x}$' for x in given)}, and")
     parts += [_tabular(claim, grid) for grid in found if grid.axes]
     if entry:
         place = ", ".join(
-            f"${_maths(formula.name(axis))} = {_label(claim, axis, k)}$"
-            for axis, k in entry.index.items()
+            f"${formula.name(axis)} = {_label(claim, axis, k)}$" for axis, k in entry.index.items()
         )
         sides = (entry.comparison.left, entry.left), (entry.comparison.right, entry.right)
         left, right = (f"{formula.latex(term)} {_equals(x)}" for term, x in sides)

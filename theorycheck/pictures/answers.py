@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from theorycheck.pictures import style
 from theorycheck.pictures.captions import Caption
 from theorycheck.pictures.graph import names
 from theorycheck.pictures.states import diagram
-from theorycheck.pictures.style import short
+from theorycheck.pictures.style import equation, short
 from theorycheck.readers.decide import Entry
 from theorycheck.readers.text import text
 from theorycheck.tightness import Tightness, Trend
@@ -25,6 +25,7 @@ from theorycheck.tightness import Tightness, Trend
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_LONGEST_SIDE = 42  # letters
 _MOST_ENTRIES = 16  # of a variable that is written out under the diagram
 
 
@@ -55,24 +56,26 @@ def _values(instance: Instance) -> Iterator[Caption]:
         k: np.asarray(x, object) for k, x in instance.values.items() if not isinstance(x, MDP)
     }
     shown = {name: x for name, x in arrays.items() if x.size <= _MOST_ENTRIES}
-    if scalars := [f"{name} = {_nested(x)}" for name, x in shown.items() if not x.ndim]:
+    if scalars := [equation(name, x[()]) for name, x in shown.items() if not x.ndim]:
         yield Caption(",  ".join(scalars))
     yield from (Caption(f"{name} = {_nested(x)}") for name, x in shown.items() if x.ndim)
     if rest := [name for name in instance.values if name not in shown]:
         yield Caption(f"Not shown: {', '.join(rest)}.", style.MUTED, style.SIZE - 2)
 
 
-def _sides(m: MDP, entry: Entry, colour: str) -> Iterator[Caption]:
-    place = [
-        names(m, axis)[k]
-        if axis in entry.comparison.left.type.axes.replace("h", "")
-        else f"{axis} = {k}"
-        for axis, k in entry.index.items()
-    ]
-    sides: Any = (entry.comparison.left, entry.left), (entry.comparison.right, entry.right)
-    lines = [f"{text(term)} = {short(x)}".replace("= ≈", "≈ ") for term, x in sides]
-    yield Caption(f"At {', '.join(place)}:  " * bool(place) + lines[0], colour)
-    yield Caption(f"against  {lines[1]}", colour)
+def _sides(m: MDP, entry: Entry, fails: bool) -> Iterator[Caption]:
+    """With as many digits as it takes to tell them apart."""
+    comparison, colour = entry.comparison, style.ALARM if fails else style.INK
+    named = {axis: names(m, axis) for axis in "sa" if axis in comparison.left.type.axes}
+    place = ", ".join(named[x][k] if x in named else f"{x} = {k}" for x, k in entry.index.items())
+    if heading := "The claim fails" * fails + f" at {place}" * bool(place):
+        yield Caption(f"{heading}:" if fails else f"At {place}:", colour)
+    apart = (n for n in range(4, 16) if short(entry.left, n) != short(entry.right, n))
+    digits = next(apart, 4) if fails else 4
+    sides = ("left", comparison.left, entry.left), ("right", comparison.right, entry.right)
+    for side, term, x in sides:
+        name = text(term) if len(text(term)) <= _LONGEST_SIDE else f"the {side} side"
+        yield Caption(equation(name, x, digits), colour)
 
 
 def instance_figure(claim: Claim, instance: Instance, entry: Entry | None, fails: bool) -> Figure:
@@ -80,7 +83,7 @@ def instance_figure(claim: Claim, instance: Instance, entry: Entry | None, fails
     m = claim.statement.mdp or instance.mdp
     captions = list(_values(instance))
     if entry:
-        captions += _sides(m, entry, style.ALARM if fails else style.INK)
+        captions += _sides(m, entry, fails)
     return diagram(m, marked=entry.index if entry and fails else None, captions=captions)
 
 
@@ -93,6 +96,6 @@ def _trend(trend: Trend) -> Figure:
     slope = "" if trend.exponent is None else f", final slope {round(trend.exponent, 2) + 0:.2f}"
     axes.plot(x, y, "o-", color=style.colour(0), label=f"largest found{slope}")
     low, high = min(y.min(), 1), max(y.max(), 1)
-    axes.set_ylim(low / 2 if low > 0 else 1.1 * low - 0.1, 2 * high)
-    axes.axhspan(1, 2 * high, color=style.ALARM, alpha=0.07, lw=0, label="the claim is false")
+    axes.set_ylim(low / 12 if low > 0 else 1.1 * low - 0.1, 4 * high)
+    axes.axhspan(1, 4 * high, color=style.ALARM, alpha=0.07, lw=0, label="the claim is false")
     return style.with_legend(figure)

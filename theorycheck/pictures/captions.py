@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from theorycheck.mdp import MDP
 from theorycheck.pictures import style
 from theorycheck.pictures.graph import names
-from theorycheck.pictures.style import PLAIN, short
+from theorycheck.pictures.style import PLAIN, equation, short
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,7 +28,7 @@ class Caption:
 
 def facts(m: MDP) -> Caption:
     """What no arrow shows: the discount or the horizon, and the start."""
-    parts = [f"γ = {short(m.gamma[()])}" if m.setting == "discounted" else "average reward"]
+    parts = [equation("γ", m.gamma[()]) if m.setting == "discounted" else "average reward"]
     if m.setting == "episodic":
         parts = [f"H = {m.H}"]
     starts = [(name, p) for name, p in zip(names(m, "s"), m.mu, strict=True) if p != 0]

@@ -12,7 +12,7 @@ import numpy as np
 from theorycheck.arithmetic import Array
 from theorycheck.formats.loaded import Loaded
 from theorycheck.mdp import MDP
-from theorycheck.pictures.style import indexed, short
+from theorycheck.pictures.style import equation, indexed, short
 
 MAX_STATES, MAX_STEPS, MAX_ARROWS = 8, 6, 36
 _LONGEST_NAME = 14
@@ -58,9 +58,9 @@ def _arrows(
     for group in alike.values():
         a, every = group[0], len(group) == len(actions) > 2
         name = "any action" if every else ", ".join(actions[b] for b in group)
-        extras = [f"r = {short(r[a])}"] * bool(r[a] != 0)
+        extras = [equation("r", r[a])] * bool(r[a] != 0)
         if pi is not None and pi[a] != 0 and pi[a] != 1:
-            extras.append(f"π = {short(pi[a])}")
+            extras.append(equation("π", pi[a]))
         for t in np.flatnonzero(P[a] != 0):
             label = "\n".join([name if P[a, t] == 1 else f"{name} ({short(P[a, t])})", *extras])
             yield Arrow(source, first + int(t), a, label, pi is not None and bool(pi[a] != 0))

@@ -7,6 +7,7 @@ routes, and takes in turn the one that fits best among the others.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -41,7 +42,7 @@ class _Candidates:
     costs: Array  # [path, stop]
 
 
-def _gap(points: Array, centres: Array, size: Array | complex) -> Array:
+def _gap(points: Array, centres: Array, size: Any) -> Array:
     """The distance from each point to a box, which is 0 inside it."""
     offset = points - centres
     x, y = abs(offset.real) - np.real(size) / 2, abs(offset.imag) - np.imag(size) / 2

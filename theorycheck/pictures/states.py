@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+_CENTRED = {"ha": "center", "va": "center", "size": SIZE, **PLAIN}
+
 
 def diagram(
     m: MDP,
@@ -81,9 +83,7 @@ def _draw_state(axes: Axes, name: str, place: complex, radius: float, ringed: bo
     edge, fill = (style.ALARM, "#fdecea") if ringed else (style.INK, style.WASH)
     centre = place.real, place.imag
     axes.add_patch(Circle(centre, radius, fc=fill, ec=edge, lw=2 if ringed else 1.2, zorder=3))
-    axes.text(*centre, name, ha="center", va="center", size=SIZE, color=style.INK, **PLAIN).set(
-        zorder=4
-    )
+    axes.text(*centre, name, color=style.INK, zorder=4, **_CENTRED)
 
 
 def _draw_arrow(axes: Axes, arrow: Arrow, way: Route) -> None:
@@ -95,5 +95,5 @@ def _draw_arrow(axes: Axes, arrow: Arrow, way: Route) -> None:
     axes.plot(line.real, line.imag, color=colour, lw=width, solid_capstyle="butt", zorder=1)
     axes.fill(head.real, head.imag, color=colour, lw=0, zorder=1)
     backing = {"fc": "white", "lw": 0, "pad": 1}
-    look = {"ha": "center", "va": "center", "size": SIZE, "color": colour, **PLAIN}
-    axes.text(way.label.real, way.label.imag, arrow.label, bbox=backing, zorder=2, **look)
+    at = way.label.real, way.label.imag
+    axes.text(*at, arrow.label, color=colour, bbox=backing, zorder=2, **_CENTRED)

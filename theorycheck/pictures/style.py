@@ -5,7 +5,10 @@ from __future__ import annotations
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from flint import fmpq
+
+from theorycheck.arithmetic import floats
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,15 +34,19 @@ def indexed(letter: str, k: int) -> str:
     return letter + str(k).translate(_SUBSCRIPTS)
 
 
-def short(x: Any) -> str:
+def short(x: Any, digits: int = 4) -> str:
     """A fraction if it is short, and otherwise a few digits. Rounding is marked by `≈`."""
     if isinstance(x, fmpq | int) and fmpq(x).height_bits() < 40 and len(str(x)) <= 9:
         return str(x).replace("-", "−")
-    value = float(x)
-    if 0.9995 < value < 1:
+    value = float(floats(np.array(x, object)))
+    rounded = f"{value:.{digits}g}"
+    if rounded == "1" and value < 1:
         return f"≈1−{1 - value:.2g}"
-    digits = f"{value:.4g}"
-    return "≈" * (not isinstance(x, float) or float(digits) != value) + digits.replace("-", "−")
+    return "≈" * (not isinstance(x, float) or float(rounded) != value) + rounded.replace("-", "−")
+
+
+def equation(name: str, x: Any, digits: int = 4) -> str:
+    return f"{name} = {short(x, digits)}".replace("= ≈", "≈ ")
 
 
 @cache
@@ -76,6 +83,7 @@ def chart(title: str, x: str, y: str, log: str = "") -> tuple[Figure, Axes]:
     axes.spines[["top", "right"]].set_visible(False)
     axes.spines[["left", "bottom"]].set_color(MUTED)
     axes.tick_params(which="both", colors=MUTED, labelsize=SIZE - 1)
+    axes.tick_params(which="minor", labelbottom=False, labelleft=False)
     axes.grid(color=FAINT, linewidth=0.5)
     axes.set_axisbelow(True)
     return figure, axes

@@ -1,0 +1,153 @@
+import html
+import re
+import shlex
+from html.parser import HTMLParser
+from urllib.parse import unquote, urlsplit
+
+import pytest
+
+from theorycheck import catalogue
+from theorycheck.cli import main
+from theorycheck.engine.result import Result, Verdict
+from theorycheck.engine.workers import Budget
+from theorycheck.proofs import Line, Report
+from theorycheck.report import study
+from theorycheck.report.plain import run_test
+from theorycheck.words import read
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.ids, self.links, self.source = set(), [], [], path.read_text("utf-8")
+        self.feed(self.source)
+        self.text = " ".join(html.unescape(re.sub("<[^>]*>", "", self.source)).split())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.ids += [x for key, x in attributes if key == "id"]
+        self.links += [x for key, x in attributes if key in ("href", "src")]
+
+
+def page(built, name):
+    return Page(built.site / f"{name}.html")
+
+
+def contents(site):
+    return {x.relative_to(site): x.read_bytes() for x in site.rglob("*") if x.is_file()}
+
+
+@pytest.mark.parametrize("name", ["notes", "decks"])
+def test_every_link_leads_somewhere_inside_and_every_file_is_linked(name, request):
+    site, reached = request.getfixturevalue(name).site.resolve(), set()
+    pages = {x: Page(x) for x in site.rglob("*.html")}
+    for path, found in pages.items():
+        assert len(set(found.ids)) == len(found.ids)
+        for link in (urlsplit(x) for x in found.links if x != "data:,"):
+            assert not link.scheme and not link.netloc
+            reached.add(
+                target := (path.parent / unquote(link.path)).resolve() if link.path else path
+            )
+            assert not link.fragment or unquote(link.fragment) in pages[target].ids
+    assert reached == set(site.rglob("[!.]*.*"))
+
+
+def test_it_follows_the_decks_and_shows_progress(decks):
+    assert decks.status == 0
+    listed = [x for x in page(decks, "index").links if x.startswith("theorems/")]
+    order = ["contraction", "pi-rate", "npg-sketch", "combination-lock-ucbvi", "lp-multichain"]
+    assert listed == [f"theorems/{x}.html" for x in order]
+    assert re.findall(r"\[(\d)/5\]", decks.err) == list("12345")
+
+
+def test_a_page_has_steps_verdict_tightness_mutants_and_curves(decks):
+    found = page(decks, "theorems/pi-rate")
+    assert {"steps", "verdict", "tightness", "mutants", "dependencies"} <= set(found.ids)
+    assert "math" in found.tags
+    assert "policy improvement" in found.text
+    assert re.search(r"Searched [\d,]+ instances.* had S from 1 to", found.text)
+    assert re.search(r"mutants, \d+ fell", found.text)
+    assert "../theorems/pi-rate.curves.svg" in found.links
+    assert "It rests on contraction, optimal-policy." in found.text
+    assert "It is used by pi-rate." in page(decks, "theorems/contraction").text
+
+
+def test_tightness_is_measured(notes):
+    assert "to the larger is 1, evaluated exactly" in page(notes, "theorems/value-bound").text
+
+
+def test_each_erratum_has_a_counterexample_that_verifies(decks, monkeypatch):
+    found = page(decks, "errata")
+    assert found.ids == ["npg-sketch", "lp-multichain"]
+    commands = re.findall(r"theorycheck (verify \S+)", found.text)
+    assert len(commands) == 2
+    monkeypatch.chdir(decks.site)
+    for command in commands:
+        with pytest.raises(SystemExit) as stop:
+            main(shlex.split(command))
+        assert stop.value.code == 0
+
+
+def test_a_false_line_and_a_failing_test_are_reported(notes):
+    assert notes.status == 1
+    assert "Not as expected: broken-proof, by-hand." in notes.out
+    assert "Not as expected: broken-proof, by-hand." in page(notes, "index").text
+    broken = page(notes, "theorems/broken-proof")
+    assert "The proof breaks at step 1." in broken.text
+    assert "../theorems/broken-proof.step1.svg" in broken.links
+    assert "with 2 cases" in page(notes, "theorems/by-hand").text
+
+
+def test_text_stays_text(notes):
+    for path in notes.site.rglob("*.html"):
+        assert not Page(path).tags & {"script", "b", "i", "u"}
+        assert "<img src=x" not in Page(path).source
+        assert str(notes.file.parent) not in Page(path).source
+    found = page(notes, "theorems/value-bound").text
+    assert "{{ 7 * 7 }} </p><u>a book</u>" in found
+    assert "theorycheck check 'my notes.py:value-bound'" in found
+
+
+def test_workers_write_the_same_site(notes, report, tmp_path):
+    ids = ["--only", "index", "--only", "misprint", "--effort", 0.1]
+    for jobs in (1, 2):
+        assert report(tmp_path / str(jobs), "--from", notes.file, *ids, "--jobs", jobs).status == 0
+    assert contents(tmp_path / "1") == contents(tmp_path / "2")
+
+
+def test_a_skipped_test_has_not_passed(tmp_path):
+    (file := tmp_path / "skips.py").write_text(
+        "import pytest\nfrom theorycheck.discounted import theorem\n"
+        "@theorem.plain()\ndef test_it():\n    pytest.skip('no time')\n"
+    )
+    (entry,) = catalogue.entries_in(catalogue.import_file(file))
+    assert run_test(entry, seed=0).verdict == "inconclusive"
+
+
+def test_a_counterexample_met_while_measuring_tightness_overturns_the_verdict(notes, monkeypatch):
+    (theorem,) = catalogue.from_file(f"{notes.file}:misprint")
+    missed = Line(0, "", Result(read(theorem.statement), Verdict.UNREFUTED, "nothing found."))
+    monkeypatch.setattr(study, "_checked", lambda *_: Report((), missed))
+    assert study.study(theorem, Budget(effort=0.2)).report.conclusion.verdict is Verdict.REFUTED
+
+
+THEOREM = "from theorycheck.discounted import *\n@theorem\ndef {}() -> Claim:\n    return {}\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "message"),
+    [
+        ("x = 1", [], "defines no theorem"),
+        (THEOREM.format("a", "Vstr <= 1"), [], "Vstr"),
+        (THEOREM.format("a", "r <= 1") + THEOREM.format("A", "r <= 1"), [], "capital letters"),
+        (THEOREM.format("bound", "r <= 1"), ["--only", "bond"], "Did you mean `bound`?"),
+        (THEOREM.format("bound", "r <= 1"), ["--jobs", 0], "jobs"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_written(
+    report, tmp_path, source, options, message
+):
+    (file := tmp_path / "bad.py").write_text(source)
+    done = report(tmp_path / "site", "--from", file, *options)
+    assert done.status == 2 and message in done.err
+    assert not (tmp_path / "site").exists()
