@@ -126,6 +126,37 @@ def test_a_bound_that_floats_misjudge_rejects_nothing():
     assert checked(claim, "M = empirical(40)", coin()).verdict == "inconclusive"
 
 
+@pytest.mark.parametrize(
+    ("claim", "verdict"),
+    [
+        ("prob(run.n[8] > 0) >= 0.5", "rejected"),  # whole numbers tie exactly
+        ("prob(run.pi[0] == greedy(0 * r)) <= 0.5", "rejected"),
+        ("prob(run.n[8] >= 0 and sum(run.n[8]) == 8 * H) >= 1", "unrefuted"),
+        ("prob(run.regret + 0.1 < run.regret + 1/10) >= 0.5", "inconclusive"),
+    ],
+)
+def test_ties(claim, verdict):
+    assert checked(claim, "run = ucbvi(9, bonus=1)", trap()).verdict == verdict
+
+
+def test_a_bound_may_hold_loops_of_its_own():
+    claim = "mean(M.Vstar) <= vi(0 * Vstar, 3) + sum(gamma**k for k in range(4, 9)) / 4"
+    assert checked(claim, "M = empirical(99)", coin()).verdict == "rejected"
+
+
+def test_a_bound_may_read_the_run_that_it_bounds():
+    bonuses = "sum(sum(dsa(run.pi[k]) * run.bonus[k]) for k in range(N))"
+    parts = "run = ucbvi(N, bonus=lambda n: H * sqrt(log(9 * N) / n))", None, (), "N: Count"
+    result = checked(
+        f"prob(run.regret <= 2 * {bonuses}) >= 0.9",
+        *parts,
+        ["H <= 2"],
+        setting="episodic",
+        effort=0.1,
+    )
+    assert result.verdict == "unrefuted"
+
+
 def test_an_undefined_outcome_is_no_counterexample():
     result = checked("prob(1 / sum(l1(M)) > 0) >= 1", "M = empirical(2)", coin())
     assert result.verdict == "unrefuted"

@@ -14,7 +14,7 @@ from theorycheck.chance.enclosures import varies
 from theorycheck.chance.exact import unusable
 from theorycheck.chance.laws import length_of
 from theorycheck.engine.certify import refined
-from theorycheck.engine.shapes import Ranges, Shape, Shapes
+from theorycheck.engine.shapes import Ranges, Shape, Shapes, entries
 from theorycheck.engine.space import Genes, Space
 from theorycheck.errors import Undecided, Undefined
 from theorycheck.instances.instance import Arrays, Instance
@@ -103,13 +103,16 @@ class Candidates:
     def changed(genes: Genes, arrays: Arrays) -> Genes:
         return Genes(genes.shape, genes.anchors, genes.arrays | arrays)
 
-    def fresh(self, length: int) -> Iterator[Point]:
+    def fresh(self, length: int, stark: bool = False) -> Iterator[Point]:
+        """With `stark`, the first are the smallest MDP on which a bad policy loses all it can."""
         space, rng = self.space, self.rng
         if not space.slots:
             yield Point(Genes({}, {}, {}), {})
         if not space.slots or not self.pool:
             return
         shape = self.pool[rng.integers(len(self.pool))]
+        if stark:
+            shape = min(self.pool, key=lambda x: (x["a"] < 2, entries(x)))
         anchors = space.choose_anchors(rng)
         anchors = {k: x for k, x in anchors.items() if isinstance(x, str) or not varies(x)}
         counts = [n for key, n in shape.items() if key.startswith("#")]
@@ -118,7 +121,9 @@ class Candidates:
         genes = space.sample(rng, shape, anchors, _BATCH, listed)
         arrays = genes.arrays
         for k in range(0, _BATCH, 2) if ".P" in arrays else ():
-            P, r = families.hard(rng, shape["s"], shape["a"], length or 1000)
+            P, r = (families.stark if stark else families.hard)(
+                rng, shape["s"], shape["a"], length or 1000
+            )
             arrays[".P"][k], arrays[".r"][k], arrays[".mu"][k] = P, r, np.arange(shape["s"]) == 0
             for name, slot in space.plan.slots.items():
                 if slot.axes == "ksa" and slot.domain is Domain.UNIT:

@@ -36,6 +36,7 @@ from theorycheck.language.tree import (
     Spread,
     Term,
     unfolded,
+    walk,
 )
 from theorycheck.readers.margins import Margin
 
@@ -51,7 +52,8 @@ _ITERATIONS = 300
 
 @lru_cache(maxsize=4096)
 def varies(term: Term) -> bool:
-    return bool(term.free) or isinstance(term, Chance) or any(map(varies, term.children))
+    """Whether the term reads a draw or a loop's variable, or holds a `prob` or a `mean`."""
+    return bool(term.free) or any(isinstance(x, Chance) for x in walk(term))
 
 
 def _hull(*points: Array) -> Interval:

@@ -48,5 +48,11 @@ def bandit(rng: Generator, S: int, A: int, length: float) -> tuple[Array, Array]
     return np.repeat(moves[:, None], A, 1), np.tile(r, (S, 1))
 
 
+def stark(rng: Generator, S: int, A: int, length: float) -> tuple[Array, Array]:
+    """The worst policy loses 1 at every step, so a bound on regret bites here first."""
+    moves = np.roll(np.eye(S), 1, 1)
+    return np.repeat(moves[:, None], A, 1), np.tile(1.0 * (np.arange(A) == A - 1), (S, 1))
+
+
 def hard(rng: Generator, S: int, A: int, length: float) -> tuple[Array, Array]:
     return (gamble, gamble, lock, bandit, bandit)[rng.integers(5)](rng, S, A, length)

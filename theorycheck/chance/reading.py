@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -15,8 +16,22 @@ from theorycheck.arithmetic import ROUNDING, Array
 from theorycheck.arithmetic.work import charge
 from theorycheck.errors import TooMuchWork
 from theorycheck.language import limits
-from theorycheck.language.kinds import KINDS
-from theorycheck.language.tree import Field, Fold, Index, Logic, Named, Not, Term, unfolded
+from theorycheck.language.build import domain_of
+from theorycheck.language.kinds import KINDS, Domain
+from theorycheck.language.tree import (
+    Apply,
+    Arithmetic,
+    Compare,
+    Field,
+    Fold,
+    Index,
+    Literal,
+    Logic,
+    Named,
+    Not,
+    Term,
+    unfolded,
+)
 from theorycheck.language.word import Value
 from theorycheck.mdp import MDP
 from theorycheck.readers.evaluate import Evaluation
@@ -181,4 +196,35 @@ def event(condition: Term, reading: Reading) -> Margin:
             found = joined(False, (_each_run(event(each, x.reading), x, loop.rows) for x in loop))
             found = replace(found, defined=found.defined & loop.defined)
             return ~found if op == "any" else found
+        case Compare(left=left, right=right) if _is_whole(left) and _is_whole(right):
+            return _between_whole_numbers(condition, reading)
     return margin(condition, reading, Lens(shun_ties=True))
+
+
+@lru_cache(maxsize=1024)
+def _is_whole(term: Term) -> bool:
+    """Whether the term's form shows that its entries are whole numbers."""
+    match term := unfolded(term):
+        case Literal(value=number):
+            return number.denominator == 1
+        case Index(sequence=items) if getattr(unfolded(items), "name", "") in ("n", "visits"):
+            return isinstance(unfolded(items), Field)
+        case Arithmetic(op="+" | "-" | "*" | "neg", args=args):
+            return all(map(_is_whole, args))
+        case Apply(word=word, args=args) if word.name[:3] in ("sum", "max", "min", "abs"):
+            return all(map(_is_whole, args))
+        case Fold(body=body):
+            return _is_whole(body)
+    return domain_of(term).whole or domain_of(term) is Domain.VERTEX
+
+
+def _between_whole_numbers(comparison: Compare, reading: Reading) -> Margin:
+    """Here a tie is no accident of rounding, so the line is drawn half way to the next number."""
+    left, right = reading.aligned(comparison.left), reading.aligned(comparison.right)
+    gap = right.data - left.data if ">" in comparison.op else left.data - right.data
+    gap = np.abs(gap) if comparison.op == "==" else gap
+    gap, noise = gap + (-0.5 if "=" in comparison.op else 0.5), left.noise + right.noise
+    size, entries = np.abs(left.data) + np.abs(right.data) + 1, tuple(range(1, gap.ndim))
+    charge(gap, calls=20, passes=14)
+    low, high = (((gap + sign * noise) / size).max(entries) for sign in (-1, 1))
+    return Margin(low <= 0, low, high, np.isfinite(high))

@@ -83,7 +83,7 @@ def estimates(claim: Claim, evidence: Evidence) -> str:
 def _bite(found: Bite) -> str:
     opening = f"The worst policy has a regret of {_digits(found.worst, '')} there"
     if found.length is None:
-        return f"{opening}, and the bound does not bite at any length up to {LONGEST:.0e}."
+        return f"{opening}, and the bound bites at no length tried, up to {LONGEST:.0e}."
     return f"{opening}. The bound starts to bite at {found.name} = {found.length:,}."
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -71,6 +71,13 @@ class Sample:
             np.where(kept, *x) for x in zip((self.low, self.high), self.limits, strict=True)
         )
         return Sample(low, high, np.where(kept, self.guess, np.nan), self.limits, self.margin)
+
+    def at_face_value(self) -> Sample:
+        """With the ties in a condition settled as if they were exact. It is no evidence."""
+        if self.margin is None:
+            return self
+        low, high = (np.where(self.defined, self.guess, x) for x in (self.low, self.high))
+        return replace(self, low=low, high=high)
 
     def __len__(self) -> int:
         return len(self.low)

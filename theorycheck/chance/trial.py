@@ -33,6 +33,12 @@ class Evidence:
     level: float = 0.0
 
     @property
+    def hangs_on_ties(self) -> bool:
+        """Whether the claim would be rejected, were sides within rounding taken to be equal."""
+        samples = {x: found.at_face_value() for x, found in (self.samples or {}).items()}
+        return bool(samples) and self.experiment.rejects(samples, self.level)
+
+    @property
     def has_power(self) -> bool:
         """Whether the same test would have rejected the most damning runs."""
         experiment = self.experiment

@@ -35,11 +35,13 @@ def bite(experiment: Experiment) -> Bite | None:
     target = variables[0] if len(variables) == 1 else written(length) if named else length
 
     def bites(n: int) -> bool:
-        try:
-            other = Experiment(question, experiment.batch, {target: Value(np.array([float(n)]))})
-            return other.lead(other.extremes[0]) > 0
-        except Undefined:
-            return False
+        other = Experiment(question, experiment.batch, {target: Value(np.array([float(n)]))})
+        lead = other.lead(other.extremes[0])
+        if n > law.length and not (
+            lead > -np.inf and all(x.defined.all() for x in other.extremes[0].values())
+        ):
+            raise Undefined
+        return lead > 0
 
     worst, best = experiment.extremes
     if experiment.score(best) > experiment.score(worst):
@@ -50,11 +52,12 @@ def bite(experiment: Experiment) -> Bite | None:
             while low and bites(low):
                 low //= 16
             if low == LONGEST:
-                return Bite(name, None, law.worst_regret)
+                never = not any(map(bites, (law.length, *(16**k for k in range(10)))))
+                return Bite(name, None, law.worst_regret) if never else None
             high = max(16 * low, 1)
             while high > low + 1 + low // 10_000:
                 middle = (low + high) // 2
                 low, high = (low, middle) if bites(middle) else (middle, high)
-    except (TooMuchWork, InputError):  # the bound reads more of the run, or of the bonus
+    except (TooMuchWork, InputError, Undefined):  # the bound has no value at other lengths
         return None
     return Bite(name, high, law.worst_regret)

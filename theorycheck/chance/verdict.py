@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -125,18 +126,18 @@ class _Inquiry:
 
     def _contenders(self) -> Iterator[tuple[Point, Experiment, float]]:
         """Instances with the cost of a run: the closest to failing, then the least vacuous."""
-        rungs = self.ladder.rungs
+        rungs, candidates = self.ladder.rungs, self.candidates
         pilots = [x for rung in rungs for x in rung.best[:3]]
         sharpest = [rung.sharpest[1] for rung in rungs if rung.sharpest]
         for pilot in sorted(dict.fromkeys(pilots + sharpest), key=lambda x: -x.score):
             yield pilot.point, pilot.experiment, pilot.series.cost
         reached = max((rung.length for rung in rungs if rung.best), default=0)
-        for length in (rung.length for rung in rungs if rung.length >= reached / 10):
-            for pilot in sharpest[-3:] if length else ():
-                for point in self.candidates.moved(pilot.point, length):
-                    with suppress(Undefined):
-                        experiment = Experiment(self.question, self.candidates.batch(point))
-                        yield point, experiment, experiment.cost
+        for length in (rung.length for rung in rungs if sharpest and rung.length >= reached / 10):
+            longer = (x for pilot in sharpest[-2:] for x in candidates.moved(pilot.point, length))
+            for point in (*islice(candidates.fresh(length, stark=True), 3), *longer):
+                with suppress(Undefined):
+                    experiment = Experiment(self.question, candidates.batch(point))
+                    yield point, experiment, experiment.cost
 
     def finalists(self) -> Iterator[tuple[Point, int, float]]:
         """Instances on which a test could fail, each with the runs to make, and the most."""
@@ -199,6 +200,12 @@ class _Inquiry:
         return replace(result, counterexample=found.instance)
 
     def without_failure(self, tested: list[Evidence]) -> RandomResult:
+        if tied := next((x for x in tested if x.hangs_on_ties), None):
+            reason = (
+                "the claim fails if sides that agree to within rounding are equal, and floats "
+                "cannot tell. Leave a small gap between them."
+            )
+            return self.result(Verdict.INCONCLUSIVE, reason, tied)
         if able := [x for x in tested if x.has_power]:
             closest = max(able, key=lambda x: x.experiment.score(x.samples or {}))
             would = "the worst policy" if self.question.regrets else "the worst possible runs"

@@ -151,7 +151,8 @@ class Evaluation:
         inherited = sum(worst(x.error, data) for x in given if x.error is not None)
         if word.noise:
             inherited = inherited + word.noise(m, data, *args)
-        data = np.broadcast_to(data, np.broadcast(data, inherited).shape) if term.model else data
+        if term.model or np.shape(inherited)[:1] > data.shape[:1]:  # it may ignore what varies
+            data = np.broadcast_to(data, np.broadcast(data, inherited).shape)
         return Value(data, rounded(data, inherited), stochastic)
 
     def _checked(self, x: Value, kind: Kind) -> Value:
