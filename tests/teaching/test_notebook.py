@@ -5,9 +5,12 @@ import numpy as np
 import pytest
 from nbclient import NotebookClient
 
-from theorycheck import MDP
+from theorycheck import MDP, catalogue
 from theorycheck.discounted import Vstar, step, theorem
+from theorycheck.engine.workers import Budget
+from theorycheck.language.claim import Statement
 from theorycheck.teaching.display import markdown
+from theorycheck.tightness import trend
 
 TUTORIAL = Path(__file__).parents[2] / "docs" / "tutorial.ipynb"
 
@@ -66,3 +69,14 @@ def test_a_users_text_stays_text():
 
 def test_a_batch_of_mdps_stays_plain_text():
     assert markdown(MDP(np.ones((5, 1, 1, 1)), np.ones((5, 1, 1)))) is None
+
+
+def test_every_theorem_of_the_catalogue_has_a_formula_for_its_claim_and_each_step():
+    for entry in catalogue.theorems().values():
+        assert markdown(entry).count("$$") >= 2 * (1 + len(entry.steps))
+
+
+def test_a_trend_and_its_worst_case_are_drawn():
+    found = trend(Statement("Vstar <= 1"), "gamma", Budget(effort=0.05))
+    assert all("data:image/png" in markdown(x) for x in (found, found.worst))
+    assert "no constant can repair" in markdown(found)
