@@ -125,3 +125,8 @@ def test_npg_is_ascent_along_the_pseudo_inverse():
     expected = policies.softmax(theta)
     np.testing.assert_allclose(gradients.natural_policy_gradient(m, start, 0.1, 4), expected, 1e-5)
     np.testing.assert_allclose(value("npg(pi, 0.1, 4)", m, "pi: Policy", pi=start), expected, 1e-5)
+
+
+def test_the_natural_gradient_of_one_action_is_zero():
+    m = MDP(ar.exact([[[1]]]), [[1]], ar.exact("1/2"))
+    assert gradients.natural_gradient(m, m.r).tolist() == [[0]]

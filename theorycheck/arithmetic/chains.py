@@ -24,7 +24,7 @@ def solve(N: NDArray[Any], leak: NDArray[Any], B: NDArray[Any]) -> NDArray[Any]:
     batch = np.broadcast_shapes(N.shape[:-2], leak.shape[:-1], B.shape[:-2])
     W = np.empty((*batch, S, S + 1 + columns), N.dtype, order="F" if S <= _BLOCK else "C")
     W[..., :S], W[..., S], W[..., S + 1 :] = N, leak, B
-    if W.dtype != object:
+    if W.dtype != object or S == 0:
         charge(W, calls=6 + 7 * S, passes=1 + min(S, _BLOCK + (S - _BLOCK) / 20))
         return _eliminate_by_blocks(W)
     if any(isinstance(x, Ball) for x in W.flat):

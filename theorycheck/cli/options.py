@@ -8,12 +8,16 @@ from dataclasses import dataclass, is_dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Option, echo
+
+from theorycheck.errors import InputError
 
 if TYPE_CHECKING:
+    from theorycheck.engine.result import Result
     from theorycheck.engine.workers import Budget
     from theorycheck.language.claim import Statement
     from theorycheck.language.theorem import Theorem
+    from theorycheck.tightness import Tightness, Trend
 
 
 def flattened(command: Callable[..., None]) -> Callable[..., None]:
@@ -157,3 +161,41 @@ class OutputOptions:
             show(text())
         if self.save:
             answer.save(data, self.save)
+
+
+@dataclass
+class ExhibitOptions:
+    """Ways to show the instance that an answer holds."""
+
+    plot: Annotated[Path | None, _option(metavar="FILE", help="Draw it: .svg, .png or .pdf.")] = (
+        None
+    )
+    latex: Annotated[bool, Option("--latex", help="Print the instance as LaTeX.")] = False
+
+    def check(self, output: OutputOptions) -> None:
+        """Refuse what cannot be done, before any work."""
+        if self.latex and output.json:
+            raise InputError(
+                "`--latex` and `--json` both print.", "Use `--save FILE` for the JSON."
+            )
+        if self.plot:
+            from theorycheck.pictures import check_destination
+
+            check_destination(self.plot)
+
+    def emit(self, output: OutputOptions, whole: Any, found: Result | Tightness | Trend) -> None:
+        """Print the whole answer, and exhibit one part of it. With no instance, say so."""
+        from theorycheck.formats import paper
+
+        holder: Any = getattr(found, "worst", found)
+        instance = getattr(holder, "instance", None) or getattr(holder, "counterexample", None)
+        if self.latex and instance:
+            output.emit(whole.to_json(), lambda: paper.latex(holder.claim, instance, holder.entry))
+        else:
+            output.emit(whole.to_json(), whole.__repr__)
+        if self.plot and (instance or holder.claim.statement.mdp):
+            from theorycheck import pictures
+
+            pictures.save(pictures.figure_of(found), self.plot)
+        elif not instance and (self.plot or self.latex):
+            echo("There is no counterexample to show. `tight` finds the nearest miss.", err=True)

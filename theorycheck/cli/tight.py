@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from theorycheck.cli.options import ClaimOptions, OutputOptions, SearchOptions
+from theorycheck.cli.options import ClaimOptions, ExhibitOptions, OutputOptions, SearchOptions
 from theorycheck.cli.terminal import progress_bar
 from theorycheck.errors import InputError
 
@@ -12,6 +12,7 @@ def command(
     about: ClaimOptions,
     search: SearchOptions,
     output: OutputOptions,
+    exhibit: ExhibitOptions,
     over: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="Follow gamma, S, A, H or a scalar variable."),
@@ -23,6 +24,7 @@ def command(
     from theorycheck.engine.search import Interrupted
     from theorycheck.tightness import tightest, trend
 
+    exhibit.check(output)
     theorems = catalogue.from_file(claim)
     if theorems and theorems[1:]:
         raise InputError(f"{claim} has several theorems.", f"Name one: `{claim}:{theorems[0].id}`.")
@@ -35,5 +37,5 @@ def command(
         status = found.verdict.exit_status if isinstance(found, Result) else 0
     except Interrupted as interrupted:
         found, status = interrupted.result, 130
-    output.emit(found.to_json(), found.__repr__)
+    exhibit.emit(output, found, found)
     raise typer.Exit(status)

@@ -1,4 +1,4 @@
-"""Write the catalogue and the errata into a folder."""
+"""Write the catalogue, the errata and the words into a folder."""
 
 import sys
 from pathlib import Path
@@ -8,14 +8,19 @@ import typer
 
 from theorycheck.errors import InputError
 from theorycheck.formats.files import write_atomically
-from theorycheck.pages import errata, results
+from theorycheck.pages import errata, results, words
 
 
 def write(docs: Annotated[Path, typer.Argument(exists=True, file_okay=False)]) -> None:
-    """Write catalogue.md and errata.md, and search for any counterexample that they lack."""
+    """Write the generated pages, and search for any counterexample that the errata lack."""
     for path in errata.find_counterexamples(docs):
         print(path)
-    for name, text in (("catalogue.md", results.page()), ("errata.md", errata.page(docs))):
+    pages = {
+        "catalogue.md": results.page(),
+        "errata.md": errata.page(docs),
+        "words.md": words.page(),
+    }
+    for name, text in pages.items():
         write_atomically(docs / name, text.encode())
         print(docs / name)
 

@@ -68,7 +68,7 @@ def _natural_noise(m: MDP, y: Array, theta: Value) -> Array:
 @primitive("natgrad(theta: Table) -> Table", r"F#M^{+} \nabla J\left(#1\right)", _natural_noise)
 def natural_gradient(m: MDP, theta: Array) -> Array:
     """The Fisher matrix's pseudo-inverse, applied to `grad(theta)`."""
-    return gradients.natural_gradient(m, theta) if m.A > 1 else 0 * gradient(m, theta)
+    return gradients.natural_gradient(m, theta)
 
 
 derived(

@@ -25,7 +25,11 @@ def sqrt(x: Array) -> Array:
     return ar.sqrt(x)
 
 
-@primitive("exp(x: Any) -> Any", r"\exp\left(#1\right)", lambda m, y, x: y * np.expm1(x.noise))
+def _exp_noise(m: MDP, y: Array, x: Value) -> Array:
+    return y * np.expm1(x.noise) + 1e-290  # near underflow a float loses its digits
+
+
+@primitive("exp(x: Any) -> Any", r"\exp\left(#1\right)", _exp_noise)
 def exp(x: Array) -> Array:
     """The exponential."""
     return ar.exp(x)
