@@ -3,6 +3,7 @@
 The names here are imported on first use, so that the command line and pytest start quickly.
 """
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from theorycheck.mdp import MDP as MDP
     from theorycheck.proving import check_proof as check_proof
     from theorycheck.proving import prove as prove
+    from theorycheck.teaching.explaining import explain as explain
 
 _HOMES = {
     "MDP": "mdp",
@@ -30,6 +32,7 @@ _HOMES = {
     "check_proof": "proving",
     "prove": "proving",
     "evaluate": "checking",
+    "explain": "teaching.explaining",
     "export": "formats.sources",
     "load": "formats.sources",
     "to_gymnasium": "formats.gym",
@@ -41,3 +44,8 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'theorycheck' has no attribute '{name}'")
     return getattr(import_module(f"theorycheck.{_HOMES[name]}"), name)
+
+
+# In a notebook, theorems, results and MDPs display as mathematics and diagrams.
+if (_ipython := sys.modules.get("IPython")) and (_shell := _ipython.get_ipython()):
+    import_module("theorycheck.teaching.notebook").load_ipython_extension(_shell)

@@ -128,3 +128,12 @@ def from_file(reference: str) -> list[Theorem] | None:
     if not found:
         raise InputError(f"{parts[1]} defines no theorem.", "Mark each with `@theorem`.")
     return [find(parts[2], found)] if parts[2] else list(found.values())
+
+
+def one_from_file(reference: str) -> Theorem | None:
+    """As `from_file`, for a command that takes a single theorem."""
+    found = from_file(reference)
+    if found and found[1:]:
+        fix = f"Name one: `{reference}:{found[0].id}`."
+        raise InputError(f"{reference} has several theorems.", fix)
+    return found[0] if found else None

@@ -4,7 +4,6 @@ import typer
 
 from theorycheck.cli.options import ClaimOptions, ExhibitOptions, OutputOptions, SearchOptions
 from theorycheck.cli.terminal import progress_bar
-from theorycheck.errors import InputError
 
 
 def command(
@@ -25,10 +24,7 @@ def command(
     from theorycheck.tightness import tightest, trend
 
     exhibit.check(output)
-    theorems = catalogue.from_file(claim)
-    if theorems and theorems[1:]:
-        raise InputError(f"{claim} has several theorems.", f"Name one: `{claim}:{theorems[0].id}`.")
-    statement, budget = about.statement(theorems[0] if theorems else claim), search.budget()
+    statement, budget = about.statement(catalogue.one_from_file(claim) or claim), search.budget()
     try:
         with progress_bar() as bar:
             found = (

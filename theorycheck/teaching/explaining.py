@@ -63,14 +63,6 @@ class Explanation:
         return paper.latex(found.claim, instance, found.entry)
 
 
-def _entry(name: str) -> Entry:
-    if (found := catalogue.from_file(name)) is None:
-        return catalogue.find_entry(name)
-    if found[1:]:
-        raise InputError(f"{name} has several theorems.", f"Name one: `{name}:{found[0].id}`.")
-    return found[0]
-
-
 def explain(
     theorem: str | Entry,
     *,
@@ -86,7 +78,8 @@ def explain(
     Its proof is followed on `mdp`, which is anything that `load` takes, or else on a small MDP.
     A gamma or a horizon applies to whichever it is.
     """
-    entry = _entry(theorem) if isinstance(theorem, str) else theorem
+    if isinstance(entry := theorem, str):
+        entry = catalogue.one_from_file(entry) or catalogue.find_entry(entry)
     about = {"mdp": mdp, "gamma": gamma, "horizon": horizon, "layout": layout}
     on = None
     if any(x is not None for x in about.values()):

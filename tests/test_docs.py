@@ -1,0 +1,66 @@
+"""Every example in the README and the manual runs, and gives the verdict that it shows.
+
+A page's examples run in order, in one empty folder. A block after `<!-- file: NAME -->` is
+written to that file. In a `console` block, `$ ` starts a command and the rest is its output.
+"""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from theorycheck.pages import words
+
+ROOT = Path(__file__).parents[1]
+EVERY_PAGE = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+WRITTEN = [page for page in EVERY_PAGE if "<!-- Generated" not in page.read_text("utf-8")[:200]]
+BLOCK = re.compile(r"^(?:<!-- file: (\S+) -->\n+)?```(\w*)\n(.*?)^```$", re.M | re.S)
+COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", re.M)
+OUTCOME = re.compile(
+    r"^(?:refuted|rejected|proved|unrefuted|unproved|inconclusive|verified|error):|\d+ failed", re.M
+)
+
+
+def run(arguments, folder):
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
+    return subprocess.run(arguments, cwd=folder, env=os.environ | {"PATH": path}, **options)
+
+
+@pytest.mark.parametrize("page", WRITTEN, ids=lambda page: page.name)
+def test_the_examples_run(page, tmp_path):
+    script = ""
+    for name, language, text in BLOCK.findall(page.read_text("utf-8")):
+        if name:
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(text, "utf-8")
+        elif language == "python":
+            script += text
+        for command, shown in COMMAND.findall(text) if language == "console" else ():
+            ran = run(["sh", "-c", command], tmp_path)
+            assert ran.returncode in ((2,) if shown.startswith("error:") else (0, 1, 3)), ran.stdout
+            assert "Traceback" not in ran.stdout
+            assert set(OUTCOME.findall(shown)) <= set(OUTCOME.findall(ran.stdout)), ran.stdout
+    (tmp_path / "examples.py").write_text(script, "utf-8")
+    ran = run([sys.executable, "examples.py"], tmp_path)
+    assert ran.returncode == 0, ran.stdout
+
+
+@pytest.mark.parametrize("page", EVERY_PAGE, ids=lambda page: page.name)
+def test_no_link_is_dead(page):
+    prose = BLOCK.sub("", page.read_text("utf-8"))
+    targets = re.findall(r"\]\((?!https?:)([^)#\s]+)[^)]*\)", re.sub("`.*?`", "", prose))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert [x.name for x in EVERY_PAGE[2:] if f"(docs/{x.name})" not in readme] == []
+
+
+def test_the_words_page_is_current():
+    current = (ROOT / "docs" / "words.md").read_text("utf-8") == words.page()
+    assert current, "run `python -m theorycheck.pages docs`"
