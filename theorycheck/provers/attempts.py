@@ -11,14 +11,13 @@ from theorycheck.provers.roles import Role
 from theorycheck.provers.rows import Clause, Reason
 from theorycheck.provers.solver import Solver
 
-_DEPTH = 6  # the most transitions to look ahead
 # Ways to ground a case: the depth from which each is tried, and its share of the size.
 _STYLES = {"lean": (0, 0.6), "probing": (1, 1.0), "full": (1, 0.3)}
 _CALL = 0.6e6  # the work of one call to z3, for each clause that a grounding may hold
 
 
 class Attempt:
-    """It can be taken up again with a larger size, and goes on from where it stopped."""
+    """It can be taken up again with larger limits, and goes on from where it stopped."""
 
     def __init__(self, world: World, case: Case, cast: Sequence[Role], solver: Solver) -> None:
         """`cast` holds the roles of terms that are defined in the case."""
@@ -26,12 +25,11 @@ class Attempt:
         self._groundings: dict[str, Grounding | None] = {}
         self._tried: dict[str, int] = {}
         self._found: list[Reason] | None = None
-        self.exhausted = False  # whether a larger size would change nothing
 
-    def refute(self, size: int) -> list[Reason] | None:
-        """Why the case cannot be, if at most so many clauses show that."""
+    def refute(self, size: int, farthest: int) -> list[Reason] | None:
+        """Why the case cannot be, if so many clauses, that look so far ahead, show that."""
         growing = dict(_STYLES)
-        for depth in range(_DEPTH + 1):
+        for depth in range(farthest + 1):
             for style, (least, share) in list(growing.items()):
                 if self._found is not None:
                     return self._found
@@ -43,7 +41,6 @@ class Attempt:
                 if len(grounding.scalars) > enough:
                     self._solve(grounding, size)
                     self._tried[style] = len(grounding.scalars)
-        self.exhausted = len(growing) == len(_STYLES)
         return self._found
 
     def _solve(self, grounding: Grounding, size: int) -> None:

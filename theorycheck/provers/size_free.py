@@ -32,7 +32,8 @@ from theorycheck.provers.solver import Solver
 from theorycheck.provers.translate import Translation, own_model
 from theorycheck.readers.text import text
 
-_SIZES = (300, 1200, 4000)  # clauses that a case may be grounded to, in each round
+# In each round: the clauses that a case may be grounded to, and the transitions to look ahead.
+_ROUNDS = ((400, 2), (1200, 3), (4000, 6))
 
 Reasons: TypeAlias = list[Reason]
 
@@ -58,11 +59,9 @@ def prove(
         with metered(work) as meter:
             prover = _Prover(claim, facts, meter)
             hopeless = opaque_words(claim.conclusion) and not (lemmas or claim.assumptions)
-            for size in _SIZES[:1] if hopeless else _SIZES:
-                prover.size, prover.exhausted = size, True
+            for limits in _ROUNDS[:1] if hopeless else _ROUNDS:
+                prover.limits = limits
                 if (found := prover.establish(claim.conclusion, lemmas)) is not None:
-                    break
-                if prover.exhausted:
                     break
     except Obstacle as obstacle:
         return Outcome(obstacle=f"the prover has no rule for {obstacle}")
@@ -76,7 +75,7 @@ def prove(
 class _Prover:
     def __init__(self, claim: Claim, facts: tuple[Fact, ...], meter: Meter) -> None:
         self.claim, self.solver = claim, Solver(meter)
-        self.size, self.exhausted = 0, True
+        self.limits = _ROUNDS[0]
         self.world, self._given = _world(claim, facts)
         self._alike = _alike(claim)
         self.plain = Translation(self.world.model, alike=self._alike)
@@ -226,9 +225,7 @@ class _Prover:
     def _refuted(self, case: Case) -> Reasons | None:
         if case not in self._attempts:
             self._attempts[case] = Attempt(self.world, case, self._cast(case), self.solver)
-        found = self._attempts[case].refute(self.size)
-        self.exhausted &= found is not None or self._attempts[case].exhausted
-        return found
+        return self._attempts[case].refute(*self.limits)
 
     def _cast(self, case: Case) -> list[Role]:
         atoms = guesses.atoms_of(case)
