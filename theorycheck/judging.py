@@ -47,7 +47,7 @@ def judge(
     provers, for a caller that has lemmas to give them.
     """
     claim = read(statement)
-    if statement.draw:
+    if claim.draws:
         from theorycheck import chance
 
         return chance.judge(claim, budget, progress, small)
@@ -63,7 +63,7 @@ def prove(
 ) -> Result:
     """The provers alone. All that is searched for is one instance that meets the assumptions."""
     claim = read(statement)
-    if not statement.draw:
+    if not claim.draws:
         for effort in (_FIRST_LOOK, 0.6):
             look = search(claim, Budget(budget.seed, effort, ranges=budget.ranges), small=False)
             if _has_instance(look):
@@ -76,7 +76,7 @@ def prove(
             return replace(look, verdict=Verdict.INCONCLUSIVE, reason=reason)
         if look.verdict is Verdict.PROVED:
             return look
-    if not statement.draw and look.verdict is Verdict.REFUTED:
+    if not claim.draws and look.verdict is Verdict.REFUTED:
         outcome = FALSE
     else:
         outcome = attempt() if attempt else _attempt(claim, work_alone(budget))

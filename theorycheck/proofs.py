@@ -188,7 +188,7 @@ class Proof:
         """One step, or with 0 the conclusion: search, then prove, then measure the slack."""
         attempt = partial(self._outcome, number, judging.work_after_search(budget))
         statement = self.statements[number - 1]
-        if number and not statement.draw and not budget.seconds and attempt().proved:
+        if number and not read(statement).draws and not budget.seconds and attempt().proved:
             brief = replace(budget, effort=budget.effort * _IF_PROVED)
             result = judging.judge(statement, brief, progress, small, attempt)
             if result.verdict is not Verdict.INCONCLUSIVE:
@@ -201,7 +201,7 @@ class Proof:
     def derivation(self, work: float, broken: Iterable[int] = ()) -> Derivation:
         """Whether the provers reach the conclusion by way of the steps that are not broken."""
         numbers = [k for k in range(1, len(self.statements)) if k not in set(broken)]
-        if not numbers or self.statements[-1].draw:
+        if not numbers or read(self.statements[-1]).draws:
             return Derivation()
         unproved = [k for k in numbers if not self._outcome(k, work).proved]
         outcome = self._outcome(0, work)

@@ -25,7 +25,7 @@ def with_slack(result: Result, budget: Budget) -> tuple[Result, float | None]:
     """
     claim = result.claim
     parts = list(conjuncts(claim.conclusion))
-    if claim.statement.draw or not all(isinstance(x, Compare) for x in parts):
+    if claim.draws or not all(isinstance(x, Compare) for x in parts):
         return result, None
     if result.verdict is Verdict.REFUTED:
         return result, _at(result.entry) if result.entry else None

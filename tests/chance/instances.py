@@ -57,7 +57,7 @@ def statement(claim, draw, m=None, let=(), forall="", assume=(), setting=None, i
 
 
 def checked(*parts, seed=0, effort=0.03, level=1e-6, small=False, **more):
-    return judge(read(statement(*parts, **more)), Budget(seed, effort), small=small, level=level)
+    return judge(read(statement(*parts, **more)), Budget(seed, effort, level=level), small=small)
 
 
 def experiment(claim, draw, m, let=(), imports=()):

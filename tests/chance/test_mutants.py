@@ -7,8 +7,8 @@ import pytest
 from tests.chance.instances import flat, stay_move, swap, trap
 from theorycheck import catalogue
 from theorycheck.chance.experiment import Experiment, Question, Series
-from theorycheck.chance.trial import LEVEL, look
-from theorycheck.engine.workers import Budget
+from theorycheck.chance.trial import look
+from theorycheck.engine.workers import LEVEL, Budget
 from theorycheck.instances.instance import Instance
 from theorycheck.judging import judge
 from theorycheck.words import read

@@ -65,7 +65,7 @@ def test_the_text_opens_with_the_claim_as_read_and_shows_both_sides():
 
 
 def test_no_counterexample_comes_with_what_was_searched():
-    result = run("check", "sum(Vstar) <= 13 / (1 - gamma)", "--effort", 0.1)
+    result = run("check", "norm(grad(r)) <= 1 / (1 - gamma)**2", "--effort", 0.1)
     assert result.status == 0
     assert "unrefuted" in result.out
     assert "S from 1 to 12, A from 1 to 12, gamma from 0 to 1 - 1e-06" in result.out
@@ -184,3 +184,32 @@ def test_heavy_libraries_load_on_use(arguments, unloaded):
     heavy = {*unloaded.split(), "sympy", "z3", "numba", "joblib", "matplotlib", "scipy"}
     assert "typer" in loaded.stderr.split()
     assert not heavy & set(loaded.stderr.split())
+
+
+def test_a_counterexample_is_drawn_and_typeset(tmp_path):
+    result = run("check", *CLAIM, "--latex", "--plot", tmp_path / "a.svg")
+    assert result.status == 1
+    assert r"\begin{tabular}" in result.out
+    assert "<svg" in (tmp_path / "a.svg").read_text()
+
+
+def test_with_no_counterexample_nothing_is_drawn(tmp_path):
+    result = run("check", "r <= 1", "--effort", 0.05, "--plot", tmp_path / "a.svg")
+    assert result.status == 0
+    assert "no counterexample to show" in result.err
+    assert not (tmp_path / "a.svg").exists()
+
+
+def test_the_random_claims_of_a_command_share_its_error_level(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from theorycheck.discounted import *\n"
+        "@theorem\n"
+        "def near(n: Count):\n"
+        "    M = draw(empirical(n))\n"
+        "    step(r <= 1, 'no chance in this')\n"
+        "    step(mean(max(l1(M))) <= 1.9, 'a mean')\n"
+        "    return mean(max(l1(M))) <= 1.95\n"
+    )
+    answer = run("check", f"{tmp_path / 'mine.py'}:near", "--effort", 0.02, "--json").json
+    assert answer["level"] == answer["steps"][1]["level"] == 5e-7
+    assert answer["steps"][0]["verdict"] == "proved"

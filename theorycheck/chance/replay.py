@@ -9,8 +9,9 @@ import numpy as np
 from theorycheck.arithmetic.work import SECOND
 from theorycheck.chance import exact, trial
 from theorycheck.chance.experiment import Question, Series
-from theorycheck.chance.trial import LEVEL, TRIAL, Evidence
+from theorycheck.chance.trial import TRIAL, Evidence
 from theorycheck.engine.certify import WORK
+from theorycheck.engine.workers import LEVEL
 from theorycheck.errors import InputError, Undefined
 from theorycheck.instances.instance import Instance
 from theorycheck.language.claim import Claim

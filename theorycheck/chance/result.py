@@ -8,9 +8,10 @@ import numpy as np
 
 from theorycheck.arithmetic import Array
 from theorycheck.chance.enclosures import varies
-from theorycheck.chance.trial import LEVEL, Evidence
+from theorycheck.chance.trial import Evidence
 from theorycheck.chance.vacuity import LONGEST, Bite
 from theorycheck.engine.result import Result
+from theorycheck.engine.workers import LEVEL
 from theorycheck.formats import instances, tables
 from theorycheck.language.claim import Claim
 from theorycheck.language.tree import Compare, conjuncts

@@ -15,7 +15,6 @@ from theorycheck.engine.certify import Certificate, Status
 from theorycheck.errors import Undefined
 from theorycheck.instances.instance import Instance
 
-LEVEL = 1e-6
 SEARCH, TRIAL, CHOICES = range(3)  # a seed's streams of random numbers
 
 
@@ -71,7 +70,7 @@ def look(series: Series, instance: Instance, runs: int, level: float) -> Evidenc
 class Trials:
     """Shares one error level among all the tests of a claim."""
 
-    def __init__(self, question: Question, seed: int, level: float = LEVEL) -> None:
+    def __init__(self, question: Question, seed: int, level: float) -> None:
         self.question, self.seed, self.level, self.looks = question, seed, level, 0
 
     @property

@@ -18,7 +18,7 @@ from theorycheck.chance.experiment import Experiment, Question
 from theorycheck.chance.ladder import Ladder, Pilot
 from theorycheck.chance.result import RandomResult
 from theorycheck.chance.shrink import shrink
-from theorycheck.chance.trial import CHOICES, LEVEL, Evidence, Trials
+from theorycheck.chance.trial import CHOICES, Evidence, Trials
 from theorycheck.chance.vacuity import bite
 from theorycheck.engine.result import Result, Verdict
 from theorycheck.engine.search import Interrupted, search
@@ -40,14 +40,13 @@ def judge(
     budget: Budget,
     progress: Progress | None = None,
     small: bool = True,
-    level: float = LEVEL,
 ) -> Result:
-    """A true claim is rejected with probability at most `level`."""
+    """A true claim is rejected with probability at most the budget's level."""
     if not claim.draws:
         return search(claim, budget, progress, small)
     _check_diameter(claim)
     with np.errstate(all="ignore"), metered() as meter:
-        inquiry = _Inquiry(claim, budget, level, meter, progress)
+        inquiry = _Inquiry(claim, budget, meter, progress)
         try:
             return inquiry.run(small)
         except KeyboardInterrupt:
@@ -67,12 +66,12 @@ def _check_diameter(claim: Claim) -> None:
 
 class _Inquiry:
     def __init__(
-        self, claim: Claim, budget: Budget, level: float, meter: Meter, progress: Progress | None
+        self, claim: Claim, budget: Budget, meter: Meter, progress: Progress | None
     ) -> None:
         self.claim, self.budget, self.meter, self.progress = claim, budget, meter, progress
         self.work = budget.seconds * SECOND if budget.seconds else budget.effort * WORK
         self.question = Question(claim)
-        self.trials = Trials(self.question, budget.seed, level)
+        self.trials = Trials(self.question, budget.seed, budget.level)
         rng = np.random.default_rng([budget.seed, CHOICES])
         self.candidates = Candidates(claim, budget.ranges, rng)
         self.ladder = Ladder(self.question, self.candidates, self.trials, self.work * _SEARCH)

@@ -1,12 +1,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from theorycheck.cli.options import ClaimOptions, OutputOptions, SearchOptions
+from theorycheck.cli.options import ClaimOptions, ExhibitOptions, OutputOptions, SearchOptions
 from theorycheck.cli.terminal import progress_bar
+from theorycheck.errors import InputError
 
 if TYPE_CHECKING:
     from theorycheck.proofs import Proof, Report
@@ -15,7 +17,11 @@ ClaimArgument = Annotated[str, typer.Argument(help="A claim, a theorem's id, or 
 
 
 def command(
-    claim: ClaimArgument, about: ClaimOptions, search: SearchOptions, output: OutputOptions
+    claim: ClaimArgument,
+    about: ClaimOptions,
+    search: SearchOptions,
+    output: OutputOptions,
+    exhibit: ExhibitOptions,
 ) -> None:
     """Search for a counterexample and certify it. If there is none, try to prove the claim.
 
@@ -23,17 +29,25 @@ def command(
     """
     budget = search.budget()
 
-    def check(proof: Proof) -> Report:
+    def check(proof: Proof, random_claims: int) -> Report:
+        shared = replace(budget, level=budget.level / max(1, random_claims))
         with progress_bar() as progress:
-            return proof.report(budget, progress)
+            return proof.report(shared, progress)
 
-    answer(claim, about, output, check)
+    answer(claim, about, output, exhibit, check)
 
 
 def answer(
-    claim: str, about: ClaimOptions, output: OutputOptions, judge: Callable[[Proof], Report]
+    claim: str,
+    about: ClaimOptions,
+    output: OutputOptions,
+    exhibit: ExhibitOptions,
+    judge: Callable[[Proof, int], Report],
 ) -> NoReturn:
-    """Judge the claim, or each theorem of a file, then print and exit."""
+    """Judge the claim, or each theorem of a file, then print and exit.
+
+    `judge` is told how many random claims there are in all, since they share one error level.
+    """
     from theorycheck import catalogue
     from theorycheck.engine.search import Interrupted
     from theorycheck.proofs import Proof, Report
@@ -44,17 +58,23 @@ def answer(
     theorems = listed or [x for x in [theorem_of(claim)] if x]
     proofs = [Proof(about.statement(x), x.steps) for x in theorems]
     proofs = proofs or [Proof(about.statement(claim))]
-    for statement in (x for proof in proofs for x in proof.statements):
-        read(statement)  # bad input is refused before any search
+    claims = [read(x) for proof in proofs for x in proof.statements]  # refused before any search
+    several = listed is not None and claim.endswith(".py")
+    exhibit.check(output)
+    several &= not (exhibit.plot or exhibit.latex)
+    if not several and theorems[1:]:
+        raise InputError(
+            "One theorem can be shown at a time.", f"Name it: `{claim}:{theorems[0].id}`."
+        )
     reports, status = [], None
     try:
         for proof in proofs:
-            reports.append(judge(proof))
+            reports.append(judge(proof, sum(bool(x.draws) for x in claims)))
     except Interrupted as interrupted:
         reports.append(Report((), proof.line(0, interrupted.result)))
         status = 130
-    if listed is None or not claim.endswith(".py"):
-        output.emit(reports[0].to_json(), reports[0].__str__)
+    if not several:
+        exhibit.emit(output, reports[0], (reports[0].first_broken or reports[0].conclusion).result)
         raise typer.Exit(status or reports[0].exit_status)
     pairs = list(zip(theorems, reports, strict=False))
     output.emit(

@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Option
 
 from theorycheck.cli.check import ClaimArgument, answer
-from theorycheck.cli.options import ClaimOptions, OutputOptions
+from theorycheck.cli.options import ClaimOptions, ExhibitOptions, OutputOptions
 
 
 def command(
@@ -21,4 +21,4 @@ def command(
     from theorycheck.engine.workers import Budget
 
     budget = Budget(seed, effort, seconds, jobs)
-    answer(claim, about, output, lambda proof: proof.proof_report(budget))
+    answer(claim, about, output, ExhibitOptions(), lambda proof, _: proof.proof_report(budget))

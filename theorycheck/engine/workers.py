@@ -27,6 +27,7 @@ from theorycheck.errors import InputError
 T = TypeVar("T")
 
 HUNT = 1.6 * SECOND  # the work of the shortest hunt, and of the default search
+LEVEL = 1e-6
 _LENGTHS = (1, 1, 2, 1, 1, 2, 4)  # Luby's restarts: many short hunts and a few long ones
 _RETRIES = 3
 _SILENCE = 600  # seconds after which a worker counts as lost
@@ -47,6 +48,7 @@ class Budget:
     jobs: int = 1
     cluster: str | None = None  # the address of a Dask scheduler
     ranges: Ranges = field(default_factory=Ranges)
+    level: float = LEVEL  # the chance with which a true random claim may be rejected
 
     def __post_init__(self) -> None:
         for name in ("effort", "seconds"):

@@ -44,7 +44,7 @@ def deterministic(m: MDP) -> Array:
 
 def communicating(m: MDP) -> Array:
     """Whether every state can reach every other under some policy."""
-    return np.asarray(reachable(_support(m).any(-2)).all((-2, -1)))
+    return np.asarray(reachable(np.asarray(_support(m).any(-2))).all((-2, -1)))
 
 
 def _avoiders(support: Array) -> Array:

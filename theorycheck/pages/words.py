@@ -10,7 +10,8 @@ _OPENING = """\
 
 # Kinds and words
 
-[The language](language.md) says how these combine. In a signature, `Any` is a scalar, a vector or
+[The language](language.md) says how these combine, and [random claims](random-claims.md) lists
+the draws. In a signature, `Any` is a scalar, a vector or
 a table, `Actions` a row over the actions, `Steps` a scalar (one for each step, if episodic), and
 `Dists` a distribution over states (likewise)."""
 

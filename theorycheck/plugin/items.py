@@ -88,7 +88,7 @@ class TheoremItem(pytest.Function):
         effort = float(self.config.getini("theorycheck_effort"))
         effort *= self.theorem.effort * max(1, settings().max_examples / 100)
         if self.expected_false and not self.step:
-            effort = max(effort, _EFFORT_IF_FALSE)
+            effort = max(effort, _EFFORT_IF_FALSE * min(self.theorem.effort, 1))
         return Budget(self.seed or 0, effort)
 
     def _record(self, proof: Proof, line: Line) -> None:
@@ -106,7 +106,7 @@ class TheoremItem(pytest.Function):
     def _line(self, proof: Proof, claim: Claim) -> Line:
         seed, small = self.seed or 0, not self.expected_false
         try:
-            if not claim.statement.draw:  # one run cannot falsify a claim about chance
+            if not claim.draws:  # one run cannot falsify a claim about chance
                 super().runtest()
         except Falsified as falsified:
             found = falsified.instance
@@ -126,7 +126,9 @@ class TheoremItem(pytest.Function):
         first = " It is the first broken line." * (min(self.broken, default=None) == self.step)
         parts = [f"{subject} is {result.verdict}{surprise}.{first}", str(result)]
         if result.counterexample:
-            parts.append(f"Replay it: {shlex.join(['theorycheck', 'verify', self._saved(result)])}")
+            files = (x for path in result.claim.statement.imports for x in ("--import", path))
+            command = shlex.join(["theorycheck", "verify", self._saved(result), *files])
+            parts.append(f"Replay it: {command}")
         return "\n\n".join(parts)
 
     def _saved(self, result: Result) -> str:

@@ -33,7 +33,7 @@ _LONGEST = 8  # loop or power
 def applies(claim: Claim) -> bool:
     parts = tree.conjuncts(claim.conclusion)
     equalities = all(isinstance(x, tree.Compare) and x.op == "==" for x in parts)
-    return equalities and not claim.statement.draw and claim.statement.mdp is None
+    return equalities and not claim.draws and claim.statement.mdp is None
 
 
 def identity_sizes(claim: Claim, work: float) -> tuple[Mapping[str, int], ...]:

@@ -53,7 +53,7 @@ def step_lemma(number: int, step: Claim) -> Lemma:
 def prove(
     claim: Claim, work: float, lemmas: Sequence[Lemma] = (), facts: tuple[Fact, ...] = FACTS
 ) -> Outcome:
-    if claim.statement.draw:
+    if claim.draws:
         return Outcome(obstacle="the provers have no rule for random draws")
     try:
         with metered(work) as meter:

@@ -55,10 +55,8 @@ class Evaluation:
         noisy: bool = True,
     ) -> None:
         self.batch, self.outer, self.bound = batch, outer, bound or {}
-        self.root: Evaluation = outer.root if outer else self
-        self.exact = batch.mdp.P.dtype == object
+        self.exact = batch.mdp.r.dtype == object
         self.noisy = noisy and not self.exact
-        self.activity: Array | None = None  # if set, counts the steps that changed an iterate
         self._known: dict[Term, Value] = dict(self.bound)
         self._paths: dict[tuple[Term, ...], dict[int, Value]] = {}
 
@@ -243,20 +241,15 @@ class Evaluation:
             if term.step:
                 bound[term.step] = Value(self.constant(k))
             before, x = x, type(self)(self.batch, bound, owner, noisy).value(term.body)
-            k = k + 1 if self._moved(before, x) or term.step else max(k + 1, n - 1)
+            charge(x.data, calls=4, passes=2)
+            settled = not term.step and ar.unchanged(before.data, x.data).all()
+            k = max(k + 1, n - 1) if settled else k + 1
         path[n] = x
         if len(path) > 4:
             del path[next(iter(path))]
         if not self.noisy:
             return x
         return Value(x.data, rounded(x.data, n * x.noise + start.noise), x.stochastic)
-
-    def _moved(self, before: Value, after: Value) -> bool:
-        same = ar.unchanged(before.data, after.data)
-        charge(same, calls=4, passes=2)
-        if self.root.activity is not None:
-            self.root.activity = self.root.activity + ~same.all(tuple(range(1, same.ndim)))
-        return not same.all()
 
     def _index(self, term: Index) -> Value:
         items, positions = self.value(term.sequence), self.counts(term.position)
