@@ -44,7 +44,7 @@ def test_a_claim_that_holds_has_only_its_own_mdp_to_show():
 
 def test_the_tightest_instance_of_a_true_claim_is_not_marked_as_failing():
     figure = pictures.figure_of(tightest(statement_of("Vstar <= 4", mdp=STEP), Budget()))
-    assert {"At s₁:", "Vstar = 2"} <= set(words(figure))
+    assert {"The two sides at s₁:", "Vstar = 2"} <= set(words(figure))
     assert not any(ringed(figure))
 
 

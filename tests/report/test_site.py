@@ -73,7 +73,7 @@ def test_a_page_has_steps_verdict_tightness_mutants_and_curves(decks):
 
 
 def test_tightness_is_measured(notes):
-    assert "to the larger is 1, evaluated exactly" in page(notes, "theorems/value-bound").text
+    assert "to the larger is 1. So the bound is tight" in page(notes, "theorems/value-bound").text
 
 
 def test_each_erratum_has_a_counterexample_that_verifies(decks, monkeypatch):

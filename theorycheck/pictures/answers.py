@@ -68,8 +68,8 @@ def _sides(m: MDP, entry: Entry, fails: bool) -> Iterator[Caption]:
     comparison, colour = entry.comparison, style.ALARM if fails else style.INK
     named = {axis: names(m, axis) for axis in "sa" if axis in comparison.left.type.axes}
     place = ", ".join(named[x][k] if x in named else f"{x} = {k}" for x, k in entry.index.items())
-    if heading := "The claim fails" * fails + f" at {place}" * bool(place):
-        yield Caption(f"{heading}:" if fails else f"At {place}:", colour)
+    heading = "The claim fails" if fails else "The two sides"
+    yield Caption(heading + f" at {place}" * bool(place) + ":", colour, gap=8)
     apart = (n for n in range(4, 16) if short(entry.left, n) != short(entry.right, n))
     digits = next(apart, 4) if fails else 4
     sides = ("left", comparison.left, entry.left), ("right", comparison.right, entry.right)

@@ -24,6 +24,7 @@ class Caption:
     text: str
     colour: str = style.INK
     size: float = style.SIZE
+    gap: float = 1  # above it, in points
 
 
 def facts(m: MDP) -> Caption:
@@ -39,19 +40,20 @@ def facts(m: MDP) -> Caption:
     elif m.S > 1:
         shown = (name if p == 1 else f"{name} ({short(p)})" for name, p in starts)
         parts.append(f"starts in {', '.join(shown)}")
-    return Caption(",  ".join(parts))
+    return Caption(",  ".join(parts), gap=6)
 
 
 def captioned(low: complex, high: complex, captions: Sequence[Caption]) -> tuple[Figure, Axes]:
     """A sheet for a drawing between two corners, with the captions centred beneath it."""
+    captions = [x for x in captions if x.text]
     texts = [fill(x.text, _COLUMNS) for x in captions]
     sizes = [style.extent(text, x.size) for text, x in zip(texts, captions, strict=True)]
-    middle, y = (low.real + high.real) / 2, low.imag - _MARGIN
+    middle, y = (low.real + high.real) / 2, low.imag - _MARGIN / 2
     half = max(high.real - low.real, *(width for width, _ in sizes)) / 2 + _MARGIN
-    bottom = y - sum(height + 4 for _, height in sizes) - _MARGIN / 2
+    bottom = y - sum(x.gap for x in captions) - sum(height for _, height in sizes) - _MARGIN
     figure, axes = style.sheet(middle - half, bottom, middle + half, high.imag + _MARGIN)
     for caption, text, (_, height) in zip(captions, texts, sizes, strict=True):
         look = {"size": caption.size, "color": caption.colour, **PLAIN}
-        axes.text(middle, y - height / 2, text, ha="center", va="center", **look)
-        y -= height + 4
+        y -= caption.gap + height
+        axes.text(middle, y + height / 2, text, ha="center", va="center", **look)
     return figure, axes

@@ -62,7 +62,7 @@ def matrix(m: MDP, policy: Array | None, captions: Sequence[Caption]) -> Figure:
     margin = _GUTTER + max(style.extent(x, SIZE - 1)[0] for x in labels.values())
     height = row * len(rows)
     key = "A blank is 0." if written else "A blank is 0, and a darker entry is larger in size."
-    captions = [*captions, Caption(key, style.MUTED, SIZE - 2)]
+    captions = [Caption(key, style.MUTED, SIZE - 2), *captions]
     figure, axes = captioned(complex(-margin, -height), complex(lefts[-1], 2 * _ROW), captions)
     axes.set_autoscale_on(False)
     for k, (title, block) in enumerate(blocks):

@@ -56,7 +56,7 @@ def diagram(
         ]
     )
     low, high = (complex(end(corners.real), end(corners.imag)) for end in (np.min, np.max))
-    figure, axes = captioned(low, high, [*captions, _key(m, drawn, policy is not None)])
+    figure, axes = captioned(low, high, [_key(m, drawn, policy is not None), *captions])
     for arrow, way in zip(drawn.arrows, routes, strict=True):
         _draw_arrow(axes, arrow, way)
     marked = marked or {}

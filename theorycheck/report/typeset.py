@@ -2,12 +2,14 @@
 
 import html
 import re
+from itertools import pairwise
 from xml.etree.ElementTree import Element, tostring
 
 from latex2mathml.converter import convert_to_element
 from markupsafe import Markup
 
 _RELATIONS, _SIGNS = set("=<>≤≥∧∨"), set("+−")
+_TALL = ("mfrac", "msqrt")
 
 
 def _pieces(nodes: list[Element], breaks: set[str]) -> list[list[Element]]:
@@ -39,9 +41,23 @@ def _tidy(node: Element) -> None:
             del x[:]
 
 
+def _space(node: Element) -> None:
+    """What TeX does unasked: plain brackets round flat things, limits under sums, room round ln."""
+    for x in node.iter():
+        if x.tag == "mrow" and not any(y.tag in _TALL or y.text == "∑" for y in x.iter()):
+            for bracket in x.iterfind("mo[@fence]"):
+                bracket.set("stretchy", "false")
+        if x.tag == "msub" and x[0].text == "∑":
+            x.tag = "munder"
+        for y, after in pairwise(x):
+            if y.text == "ln" and after.find("mo[@fence]") is None:
+                y.tag, y.attrib = "mo", {"lspace": "0.17em", "rspace": "0.17em"}
+
+
 def formula(latex: str, display: bool = True) -> Markup:
     """Browsers break no line inside a formula, so it is cut at its relations, and then its sums."""
     _tidy(row := convert_to_element(latex)[0])
+    _space(row)
     sides = (
         Markup("<wbr>").join(_element(x, display) for x in _pieces(side, _SIGNS))
         for side in _pieces(list(row) if row.tag == "mrow" else [row], _RELATIONS)
