@@ -8,7 +8,7 @@ demo: .venv/.installed
 	    --for "f: Table, eps: Pos" --assume "norm(f - Qstar) <= eps"; test $$? -eq 1
 
 test: .venv/.developer
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 lint: .venv/.developer
 	$(BIN)/ruff check .

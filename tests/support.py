@@ -3,8 +3,8 @@
 import contextlib
 import io
 import json
-from dataclasses import dataclass
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 from hypothesis import HealthCheck, settings
@@ -44,8 +44,7 @@ def fractions(x):
     return np.asarray(np.frompyfunc(lambda y: Fraction(str(y)), 1, 1)(x), dtype=object)
 
 
-@dataclass
-class Run:
+class Run(NamedTuple):
     status: int
     out: str
     err: str

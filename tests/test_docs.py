@@ -6,6 +6,7 @@ written to that file. In a `console` block, `$ ` starts a command and the rest i
 
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -31,22 +32,21 @@ def run(arguments, folder):
 
 
 @pytest.mark.parametrize("page", WRITTEN, ids=lambda page: page.name)
-def test_the_examples_run(page, tmp_path):
-    script = ""
-    for name, language, text in BLOCK.findall(page.read_text("utf-8")):
+def test_the_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for k, (name, language, text) in enumerate(BLOCK.findall(page.read_text("utf-8"))):
         if name:
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(text, "utf-8")
         elif language == "python":
-            script += text
+            (script := tmp_path / f"example_{k}.py").write_text(text, "utf-8")
+            names = runpy.run_path(str(script), names)
         for command, shown in COMMAND.findall(text) if language == "console" else ():
             ran = run(["sh", "-c", command], tmp_path)
             assert ran.returncode in ((2,) if shown.startswith("error:") else (0, 1, 3)), ran.stdout
             assert "Traceback" not in ran.stdout
             assert set(OUTCOME.findall(shown)) <= set(OUTCOME.findall(ran.stdout)), ran.stdout
-    (tmp_path / "examples.py").write_text(script, "utf-8")
-    ran = run([sys.executable, "examples.py"], tmp_path)
-    assert ran.returncode == 0, ran.stdout
 
 
 @pytest.mark.parametrize("page", EVERY_PAGE, ids=lambda page: page.name)

@@ -171,13 +171,17 @@ def _outcome(lines: tuple[Statement, ...], work: float) -> Outcome:
 class Proof:
     """A conclusion and its steps, which are all read with the conclusion's assumptions."""
 
-    def __init__(self, conclusion: Statement, steps: Sequence[Step] = ()) -> None:
+    def __init__(
+        self, conclusion: Statement, steps: Sequence[Step] = (), prover_work: float = 0
+    ) -> None:
+        """With `prover_work`, the provers get that much for a line, however short the search."""
+        self._prover_work = prover_work
         self._reasons = [x.reason for x in steps]
         lines = (replace(conclusion, claim=x.statement.claim) for x in steps)
         self.statements = (*lines, conclusion)
 
     def _outcome(self, number: int, work: float) -> Outcome:
-        return _outcome(self.statements[: number or None], work)
+        return _outcome(self.statements[: number or None], self._prover_work or work)
 
     def line(self, number: int, result: Result, slack: float | None = None) -> Line:
         return Line(number, self._reasons[number - 1] if number else "", result, slack)

@@ -1,6 +1,6 @@
 import pytest
 
-from theorycheck.cli import main
+from tests import support
 
 
 @pytest.fixture(autouse=True)
@@ -9,13 +9,11 @@ def scratch(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def run(capsys):
+def run():
     """The command line: its exit status, and all that it printed."""
 
     def run(*arguments):
-        with pytest.raises(SystemExit) as ended:
-            main(list(arguments))
-        printed = capsys.readouterr()
-        return ended.value.code, printed.out + printed.err
+        status, out, err = support.run(*arguments)
+        return status, out + err
 
     return run

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from tests import support
 from theorycheck import Verdict, check
-from theorycheck.cli import main
 from theorycheck.proving import check_proof, prove
 from theorycheck.words import read
 
@@ -34,13 +34,8 @@ def on_trust(theta: Table):
 
 
 @pytest.fixture
-def run(capsys):
-    def run(*arguments):
-        with pytest.raises(SystemExit) as stop:
-            main(list(map(str, arguments)))
-        return stop.value.code, capsys.readouterr().out
-
-    return run
+def run():
+    return lambda *arguments: support.run(*arguments)[:2]
 
 
 @pytest.fixture

@@ -1,10 +1,8 @@
-import io
-from contextlib import redirect_stderr, redirect_stdout
 from types import SimpleNamespace
 
 import pytest
 
-from theorycheck.cli import main
+from tests.support import run
 
 NOTES = '''"""Notes <script>document.title = "run"</script>
 
@@ -51,10 +49,7 @@ def test_by_hand(n):
 
 
 def run_report(*arguments):
-    out, err = io.StringIO(), io.StringIO()
-    with redirect_stdout(out), redirect_stderr(err), pytest.raises(SystemExit) as stop:
-        main(["report", *map(str, arguments)])
-    return SimpleNamespace(status=stop.value.code, out=out.getvalue(), err=err.getvalue())
+    return run("report", *arguments)
 
 
 @pytest.fixture
@@ -68,7 +63,7 @@ def notes(tmp_path_factory):
     file = tmp_path_factory.mktemp("notes") / "my notes.py"
     file.write_text(NOTES)
     built = run_report(file.parent / "site", "--from", file, "--effort", 0.3, "--jobs", 1)
-    return SimpleNamespace(file=file, site=file.parent / "site", **vars(built))
+    return SimpleNamespace(file=file, site=file.parent / "site", **built._asdict())
 
 
 @pytest.fixture(scope="session")
@@ -77,4 +72,4 @@ def decks(tmp_path_factory):
     site = tmp_path_factory.mktemp("decks")
     ids = ["lp-multichain", "pi-rate", "contraction", "combination-lock-ucbvi", "npg-sketch"]
     built = run_report(site, *(f"--only={x}" for x in ids), "--effort", 0.3, "--jobs", 1)
-    return SimpleNamespace(site=site, **vars(built))
+    return SimpleNamespace(site=site, **built._asdict())

@@ -1,16 +1,10 @@
 import pytest
 
-from theorycheck.cli import main
+from tests import support
 
 
 @pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    """The command line in an empty folder: its exit status, standard output, and errors."""
+def run(tmp_path, monkeypatch):
+    """The command line, in an empty folder."""
     monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        with pytest.raises(SystemExit) as ended:
-            main(list(arguments))
-        return ended.value.code, *capsys.readouterr()
-
-    return run
+    return support.run

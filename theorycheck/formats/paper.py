@@ -42,7 +42,7 @@ class Grid:
 def grids(claim: Claim, instance: Instance) -> Iterator[Grid]:
     """The scalars, if there are any, have no axes and one place."""
     sizes, groups = sizes_of(instance.mdp), dict[str, dict[str, Any]]()
-    for title, axes, entries in tables._columns(instance, claim):
+    for title, axes, entries in tables.columns_of(instance, claim):
         groups.setdefault(axes, {})[title] = entries
     for axes, columns in groups.items():
         places = list(np.ndindex(*(sizes[axis] for axis in axes)))

@@ -43,12 +43,12 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(line.rstrip().replace("─", "-") for line in out.getvalue().splitlines())
 
 
-def _next_states(row: Array) -> str:
+def next_states(row: Array) -> str:
     reached = [(s, p) for s, p in enumerate(row) if p != 0]
     return ", ".join(f"{s}" if p == 1 else f"{s} ({number(p)})" for s, p in reached)
 
 
-def _columns(instance: Instance, claim: Claim | None) -> Iterator[tuple[str, str, Any]]:
+def columns_of(instance: Instance, claim: Claim | None) -> Iterator[tuple[str, str, Any]]:
     """The title, the axes and the entries of everything in the instance."""
     m = instance.mdp
     pairs = "hsa" if m.setting == "episodic" else "sa"
@@ -75,7 +75,7 @@ def show(instance: Instance, claim: Claim | None = None, start: bool = True) -> 
     """The MDP, and the claim's variables if one is given. Unless `start`, mu is left out."""
     sizes = sizes_of(instance.mdp)
     groups: dict[str, list[tuple[str, Any]]] = {}
-    for title, axes, entries in _columns(instance, claim):
+    for title, axes, entries in columns_of(instance, claim):
         if start or title != "mu":
             groups.setdefault(axes, []).append((title, entries))
     scalars = [f"{title} = {number(x[()])}" for title, x in groups.pop("", [])]
@@ -91,7 +91,7 @@ def show(instance: Instance, claim: Claim | None = None, start: bool = True) -> 
         rows = (
             [
                 *map(label, axes, at),
-                *((_next_states if x.ndim > len(at) else number)(x[at]) for _, x in columns),
+                *((next_states if x.ndim > len(at) else number)(x[at]) for _, x in columns),
             ]
             for at in places[:MAX_ROWS]
         )

@@ -74,7 +74,7 @@ def _environment() -> Environment:
         "grids": paper.grids,
         "outline": tables.outline,
         "searched": account.searched,
-        "cell": lambda x: tables._next_states(x) if getattr(x, "ndim", 0) else tables.number(x),
+        "cell": lambda x: tables.next_states(x) if getattr(x, "ndim", 0) else tables.number(x),
         "MAX_ROWS": tables.MAX_ROWS,
     }
     return environment

@@ -27,7 +27,6 @@ from theorycheck.language.theorem import Theorem
 from theorycheck.language.tree import Compare, conjuncts
 from theorycheck.mutation import Trial, duties, trials
 from theorycheck.proofs import Derivation, Proof, Report
-from theorycheck.provers.outcome import Outcome
 from theorycheck.readers.mutate import mutants
 from theorycheck.readers.text import text
 from theorycheck.tightness import Tightness, Trend, tightest, trend
@@ -63,20 +62,9 @@ def _fails(result: Result, instance: Instance) -> bool:
     return False
 
 
-class _Proof(Proof):
-    """The provers get what `check` gives them, however short the search is."""
-
-    def __init__(self, theorem: Theorem, budget: Budget) -> None:
-        super().__init__(theorem.statement, theorem.steps)
-        self._work = work_after_search(budget)
-
-    def _outcome(self, number: int, work: float) -> Outcome:
-        return super()._outcome(number, self._work)
-
-
 def _checked(theorem: Theorem, budget: Budget) -> Report:
     """A short search, and a longer one where that settles nothing or misses a known failure."""
-    proof = _Proof(theorem, budget)
+    proof = Proof(theorem.statement, theorem.steps, prover_work=work_after_search(budget))
     report = proof.report(_scaled(budget, _SEARCH * theorem.effort))
     if theorem.expect == "refuted" and not report.conclusion.broken:
         line = proof.check(0, _scaled(budget, _IF_FALSE * theorem.effort))
