@@ -32,11 +32,11 @@ def pytest_pycollect_makeitem(
     language = sys.modules.get("theorycheck.language.theorem")
     if language is None or not isinstance(obj, language.Theorem):
         return None
-    if obj.function.__module__ != collector.module.__name__:
+    if not obj.belongs_to(collector.module):
         return []  # imported, and collected where it is defined
     from theorycheck.plugin.items import items
 
-    return list(items(collector, name, obj))
+    return list(items(collector, name, obj.called(name)))
 
 
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:

@@ -44,8 +44,6 @@ class Judge:
 
     def __call__(self, shape: Shape, n: int, draw: Callable[[Slot, tuple], np.ndarray]) -> float:
         """The best margin of a batch."""
-        if time.process_time() > self.deadline:
-            raise Over
         layout = self.space.layout
         sizes = shape | {"k": 1 + max(shape.values())}
         batch: Arrays = {
@@ -54,6 +52,8 @@ class Judge:
             else confined(draw(slot, (n, *slot.shape(sizes))), slot.domain, 1e-6)
             for name, slot in layout.slots.items()
         }
+        if time.process_time() > self.deadline:
+            raise Over
         with np.errstate(all="ignore"), suppress(Undefined, TooMuchWork):
             evaluation = Evaluation(layout.instance(batch, exact=False))
             found = margin(self.claim.conclusion, evaluation)

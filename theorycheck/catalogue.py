@@ -36,10 +36,12 @@ class Topic:
 
 def entries_in(module: ModuleType) -> Iterator[Entry]:
     """The module's own theorems and plain properties, in the order written."""
-    for x in vars(module).values():
+    seen: set[Entry] = set()
+    for name, x in vars(module).items():
         entry = getattr(x, "entry", None) if inspect.isfunction(x) else x
-        if isinstance(entry, Entry) and entry.function.__module__ == module.__name__:
-            yield entry
+        if isinstance(entry, Entry) and entry.belongs_to(module) and entry not in seen:
+            seen.add(entry)
+            yield entry.called(name) if isinstance(entry, Theorem) else entry
 
 
 def defined_in(module: ModuleType) -> Iterator[Theorem]:

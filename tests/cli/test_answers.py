@@ -213,3 +213,10 @@ def test_the_random_claims_of_a_command_share_its_error_level(tmp_path):
     answer = run("check", f"{tmp_path / 'mine.py'}:near", "--effort", 0.02, "--json").json
     assert answer["level"] == answer["steps"][1]["level"] == 5e-7
     assert answer["steps"][0]["verdict"] == "proved"
+
+
+@pytest.mark.parametrize("loop", ["range(10**9, N)", "range(N, N)"])
+def test_a_random_claim_whose_loop_is_empty_could_not_have_failed(loop):
+    text = f"prob(all(run.V[k] >= Vstar + 100 for k in {loop})) >= 0.9"
+    about = "--setting", "episodic", "--for", "N: Count", "--draw", "run = ucbvi(N, bonus=0)"
+    assert run("check", text, *about, "--effort", 0.05).status == 3

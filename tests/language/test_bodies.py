@@ -6,6 +6,7 @@ from fractions import Fraction
 import pytest
 
 import theorycheck.discounted as words
+from tests.support import run
 from theorycheck import InputError
 from theorycheck.discounted import (
     Count,
@@ -56,6 +57,34 @@ def test_a_body_becomes_the_command_lines_text():
     ]
     assert read(statement).conclusion.type.sort == "condition"
     assert Greedy["f"] is Greedy
+
+
+@pytest.mark.parametrize("name", ["gamma", "S"])
+def test_a_constant_cannot_stand_in_for_a_part_of_the_mdp(tmp_path, name):
+    (tmp_path / "mine.py").write_text(
+        f"from theorycheck.discounted import *\n{name} = 0.9\n"
+        f"@theorem\ndef mine():\n    return {name} <= 0.95\n"
+    )
+    result = run("check", tmp_path / "mine.py")
+    assert result.status == 2
+    assert f"assume({name} == " in result.err
+
+
+def test_every_theorem_that_a_function_makes_is_checked(tmp_path):
+    (tmp_path / "maker.py").write_text(
+        "from theorycheck.discounted import *\n"
+        "def capped(c):\n    @theorem\n    def cap():\n        return r <= c\n    return cap\n"
+        "theirs = capped(-1)\n"
+    )
+    (tmp_path / "mine.py").write_text(
+        "from .maker import capped, theirs\nat_0, at_1 = capped(0), capped(1)\n"
+    )
+    result = run("check", tmp_path / "mine.py", "--effort", 0.05, "--json")
+    assert [(x["id"], x["verdict"]) for x in result.json] == [
+        ("at-0", "refuted"),
+        ("at-1", "proved"),
+    ]
+    assert result.status == 1
 
 
 def test_theorems_made_in_a_loop_keep_their_own_constants():

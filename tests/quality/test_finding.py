@@ -85,6 +85,7 @@ def test_an_assumption_is_met_by_construction(forall, assumption):
         ("Vstar <= -1", "f: Table", ["f > Qstar", "f < Qstar"]),
         ("Vstar <= -1", "", ["S >= 5000"]),
         ("log(r - 1) <= -9", "", []),
+        ("all(r <= -1 for k in range(t + 1, t))", "t: Nat", []),
         ("V(f) <= -1", "f: Table", ["f >= 2"]),
         ("Vstar <= -1", "x: Real", ["x * x == 2"]),  # floats meet this, and no fraction does
     ],
@@ -111,10 +112,22 @@ def test_an_option_widens_the_search():
         "sum(Vstar) <= 30 / (1 - gamma)",
         "norm(v - Vstar) <= 10_000 * norm(T(v) - v) / sqrt(1 - gamma)",
         "gamma != 0.37",
+        "all(r < 0 for k in range(500, t))",
+        "t < 10 * S / (1 - gamma) + 1000 or r > 2",
     ],
 )
 def test_the_search_goes_where_a_claims_constant_sends_it(text):
-    assert search(claim(text, "v: Vector"), Budget(), small=False).verdict is Verdict.REFUTED
+    assert (
+        search(claim(text, "v: Vector, t: Nat"), Budget(), small=False).verdict is Verdict.REFUTED
+    )
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("scale", ["1e-8", "1e-12"])
+def test_a_false_bound_falls_at_any_scale(scale, seed):
+    assume = ["norm(f - Qstar) <= eps", f"eps <= {scale}"]
+    false = claim("Vstar - V(greedy(f)) <= eps / (1 - gamma)", "f: Table, eps: Pos", assume)
+    assert search(false, Budget(seed, 0.3), small=False).verdict is Verdict.REFUTED
 
 
 def test_a_strict_bound_falls_to_a_tie():

@@ -270,6 +270,8 @@ class Enclosures:
                 return joined(op == "or", map(self.margin, args))
             case Compare():
                 return self._compare(condition)
+            case Fold(op=op, start=start, stop=stop) if self(stop)[1] < self(start)[0] + 0.5:
+                return joined(op == "any", ())  # an empty range
             case Fold(op="all") if not self.strict:
                 return self._over(condition).margin(condition.body)
         yes = np.array([True])

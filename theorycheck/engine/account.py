@@ -58,6 +58,8 @@ def searched(tally: Tally, seed: int, ranges: bool = True) -> str:
             for name, (low, high) in tally.ranges.items()
         )
         lines.append(f"The usable ones had {', '.join(spans)}.")
+    if ranges and tally.usable < 0.8 * tally.instances:
+        lines.append("The others broke an assumption, or had a term undefined or a loop empty.")
     if ranges and tally.abandoned:
         lines.append(f"Left out, as too much work: {tables.plural(tally.abandoned, 'shape')}.")
     return "\n".join(lines)

@@ -15,7 +15,7 @@ from theorycheck.errors import TooShort
 from theorycheck.instances.instance import Arrays
 from theorycheck.language import limits
 from theorycheck.language.tree import conjuncts
-from theorycheck.readers.margins import Lens, margin
+from theorycheck.readers.margins import Lens, is_idle, margin
 
 INFEASIBLE = -100.0  # every instance that meets the assumptions scores more
 
@@ -57,7 +57,8 @@ def _assess(space: Space, aim: Aim, genes: Genes) -> Generation:
     usable = meets & reading.defined
     score = np.where(usable, reading.score, INFEASIBLE - shortfall)
     suspect = usable & reading.suspect
-    return Generation(genes, draft.arrays, score, usable, suspect, suspect & reading.sure)
+    tested = usable & (suspect | ~is_idle(space.claim.conclusion, draft.evaluation))
+    return Generation(genes, draft.arrays, score, tested, suspect, suspect & reading.sure)
 
 
 class Climb:

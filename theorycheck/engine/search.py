@@ -86,7 +86,7 @@ def without_finding(tally: Tally) -> tuple[Verdict, str]:
     elif not tally.instances:
         cause = "no size within the search's limits meets the assumptions"
     elif tally.usable < ENOUGH:
-        cause = "too few instances met the assumptions with every term defined"
+        cause = "nearly every instance broke an assumption, or had a term undefined or a loop empty"
     else:
         cause = "no instance could be shown exactly to meet the assumptions; name terms with a let"
     return Verdict.INCONCLUSIVE, f"this check could hardly have failed: {cause}."

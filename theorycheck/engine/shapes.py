@@ -22,12 +22,14 @@ from theorycheck.language.kinds import Domain
 from theorycheck.language.tree import (
     Apply,
     Compare,
+    Fold,
     Iterate,
     Term,
     Variable,
     conjunction,
     conjuncts,
     walk,
+    written,
 )
 from theorycheck.language.word import Value
 from theorycheck.mdp import MDP
@@ -89,6 +91,16 @@ def _only_of_shape(condition: Term) -> bool:
     return not any(map(reads_more, walk(condition)))
 
 
+def _sizing(term: Term) -> tuple[Term, ...]:
+    """The parts of a term whose constants tell of sizes: a condition on them, or a loop's ends."""
+    if isinstance(term, Fold):
+        return term.start, term.stop
+    if isinstance(term, Compare):
+        bounds_a_count = any(_dimension(written(side)) for side in term.children)
+        return (term,) * (bounds_a_count or _only_of_shape(term))
+    return ()
+
+
 class Shapes:
     """The shapes that a claim's assumptions allow."""
 
@@ -111,12 +123,12 @@ class Shapes:
 
     def _widen(self, term: Term) -> None:
         """Reach past the constants that sizes are compared with, and the lengths of loops."""
-        if isinstance(term, Compare) and _only_of_shape(term):
-            parts = list(walk(term))
-            numbers = [int(abs(x)) for x in map(constant, parts) if x and abs(x) <= limits.STEPS]
-            for key in filter(None, map(_dimension, parts)):
-                self._named[key] += numbers
-                self.high[key] = max([self.high[key], *(n + 1 + n // 4 for n in numbers)])
+        parts = list(walk(*_sizing(term)))
+        keys = list(filter(None, map(_dimension, parts)))
+        numbers = [int(abs(x)) for x in map(constant, parts) if x and abs(x) <= limits.STEPS]
+        for key in (x for x in keys if x.startswith("#") or _only_of_shape(parts[0])):
+            self._named[key] += numbers
+            self.high[key] = max([self.high[key], *(n + 1 + n // 4 for n in numbers)])
         if isinstance(term, Iterate) and 0 < (steps := int(constant(term.count) or 0)) <= 60:
             for key in "sh":
                 self.high[key] = max(self.high[key], steps + 3)

@@ -143,7 +143,20 @@ class Space:
                 r[steps],
                 samplers.one_hot(0, shape["s"]),
             )
+        if small := [x for x in self._constants if 0 < x < 0.05]:
+            self._scale_down(rng, arrays, samplers.pick(rng, small, n // 5))
         return Genes(shape, anchors, arrays)
+
+    def _scale_down(self, rng: Generator, arrays: Arrays, unit: Array) -> None:
+        """Put the rewards and the distances of the last instances in units of a small constant."""
+        last = slice(len(next(iter(arrays.values()))) - len(unit), None)
+        for name, x in arrays.items():
+            if name == ".r":
+                x[last].T[...] *= unit * samplers.pick(rng, [1, 2, 2, 4, 10], len(unit))
+            elif name.startswith("~") or (
+                self.slots[name].domain is Domain.POSITIVE and x.ndim == 1
+            ):
+                x[last] = unit
 
     def offspring(self, rng: Generator, parents: Genes, n: int) -> Genes:
         """Mutated copies of parents that are sorted best first."""

@@ -30,6 +30,7 @@ class Body:
         self._origins: dict[str, str] = {}
         self._lets: list[str] = []
         self.imports: dict[str, None] = {}  # the files of the learners that it names, in order
+        self.constants: dict[str, None] = {}  # the outer names whose numbers were written in
         self._definitions: dict[str, Definition] = {}
         self._quoted, self._text = quoted, _Text(quoted, self)
         self.declared = _assigned(quoted.syntax) | set(_parameters(quoted))
@@ -56,7 +57,13 @@ class Body:
         conclusion = self._at(last, self._text(self._continued(_returned(last, quoted), previous)))
         parts = tuple(self._lets), tuple(assumptions), tuple(draws)
         self.conclusion = Statement(
-            conclusion, setting, forall, *parts, imports=tuple(self.imports), origins=self._origins
+            conclusion,
+            setting,
+            forall,
+            *parts,
+            imports=tuple(self.imports),
+            constants=tuple(self.constants),
+            origins=self._origins,
         )
         self.steps = tuple(Step(replace(self.conclusion, claim=x), why) for x, why in steps)
 
@@ -180,6 +187,8 @@ class _Text(ast.NodeTransformer):
                 self.body.imports[inspect.getfile(meaning)] = None
                 return ast.Name(meaning.__name__)
             case int() | Fraction() | float() if _is_as_typed(meaning):
+                if isinstance(node, ast.Name):
+                    self.body.constants[node.id] = None
                 digits = str(meaning)
                 return ast.Name(f"({digits})" if set(digits) & set("-/") else digits)
         problem = f"`{ast.unparse(node)}` is neither a word nor an exact constant."

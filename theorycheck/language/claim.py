@@ -31,6 +31,7 @@ class Statement:
     mdp: MDP | None = None  # exact; if given, the claim is about this MDP alone
     imports: tuple[str, ...] = ()  # files of the user's learners; never saved in an answer
     remarks: tuple[str, ...] = ()  # what was changed in reading the MDP
+    constants: tuple[str, ...] = ()  # names outside a theorem that were replaced by their numbers
     origins: Mapping[str, str] = field(default_factory=dict, compare=False)  # text -> file:line
 
 
@@ -80,6 +81,12 @@ def read(statement: Statement, vocabulary: Vocabulary, sort: str | None = "condi
 
     steps = limits.LENGTH if statement.draw else limits.STEPS
     empty = Scope(vocabulary, statement.setting, Source(""), steps=steps)
+    for name in filter(empty.is_part_of_mdp, statement.constants):
+        raise InputError(
+            f"The file sets `{name}` to a number, but in a theorem `{name}` belongs to the MDP.",
+            f"Rename the constant. To fix the MDP's own, write `assume({name} == ...)`.",
+            f"  {statement.origins.get(statement.claim, '')}",
+        )
     scope = declared = at(statement.forall, empty)
     variables, tables = [], {}
     for name, start, node in _declarations(scope.source):

@@ -196,7 +196,10 @@ class Parser:
             raise scope.source.error(node.func, problem, f"A product needs `*`.{hides}")
         if node.keywords or len(node.args) != len(function.parameters):
             usage = f"{name}({', '.join(function.parameters)})"
-            raise InputError(f"These are not the arguments of `{name}`.", f"Write `{usage}`.")
+            raise InputError(
+                f"These are not the arguments of `{name}`.",
+                f"Write `{usage}`, in order and unnamed.",
+            )
         return self.call(function, tuple(self.term(x, scope) for x in node.args), scope.repeats)
 
     def call(self, function: Function, args: tuple[Term, ...], repeats: int = 1) -> Named:

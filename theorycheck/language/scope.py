@@ -63,10 +63,13 @@ class Scope:
         level = 1 + max((b.level for term in terms for b in term.free), default=-1)
         return Bound(type_, name, level + above)
 
+    def is_part_of_mdp(self, name: str) -> bool:
+        signatures = self.vocabulary[self.setting].get(name, ())
+        return name == "P" or any(word.parameters is None for word in signatures)
+
     def check_new(self, name: str, start: int) -> None:
         """Refuse a name that would hide a part of the MDP."""
-        signatures = self.vocabulary[self.setting].get(name, ())
-        if name == "P" or any(word.parameters is None for word in signatures):
+        if self.is_part_of_mdp(name):
             raise self.source.error_at(
                 start,
                 start + len(name),
@@ -76,6 +79,9 @@ class Scope:
 
     def unknown(self, name: str, node: ast.expr, called: bool) -> InputError:
         elsewhere = [setting for setting, words in self.vocabulary.items() if name in words]
+        if self.model and name in self.vocabulary[self.setting]:
+            problem = f"This model is {self.model.type.setting}, so it has no `{name}`."
+            return self.source.error(node, problem, "Only `mdp(gamma=...)` changes the setting.")
         if elsewhere:
             problem = f"`{name}` is not a word of the {self.setting} setting."
             return self.source.error(node, problem, f"Use `--setting {elsewhere[0]}`.")

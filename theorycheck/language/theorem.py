@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import inspect
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from types import ModuleType
 from typing import Any, NoReturn, TypedDict, TypeVar, Unpack, overload
 
 from theorycheck.errors import InputError, did_you_mean
@@ -96,6 +98,13 @@ class Entry(ABC):
     def id(self) -> str:
         return self.function.__name__.replace("_", "-")
 
+    def belongs_to(self, module: ModuleType) -> bool:
+        """False if the module only imports it. One that a function made for it is its own."""
+        home = sys.modules.get(self.function.__module__, module)
+        return home is module or not any(
+            x is self or x is self.function for x in vars(home).values()
+        )
+
     @property
     def doc(self) -> str:
         return inspect.getdoc(self.function) or ""
@@ -133,10 +142,18 @@ class Plain(Entry):
 @dataclass(frozen=True, eq=False)
 class Theorem(Entry):
     quoted: Quoted
+    name: str = ""  # what its file calls it, if that is not its function's name
+
+    @property
+    def id(self) -> str:
+        return self.name.replace("_", "-") or super().id
 
     @property
     def function(self) -> Callable[..., Any]:
         return self.quoted.function
+
+    def called(self, name: str) -> Theorem:
+        return self if name == self.function.__name__ else replace(self, name=name)
 
     @cached_property
     def _body(self) -> Body:

@@ -6,6 +6,7 @@ is above 0 only where the comparison fails by more than rounding could explain.
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -54,6 +55,18 @@ def margin(condition: Term, evaluation: Evaluation, lens: Lens = Lens()) -> Marg
     holds = evaluation.value(condition).data
     side = np.where(holds, -1.0, 1.0)
     return Margin(holds, side, side, np.array([True]))
+
+
+def is_idle(condition: Term, evaluation: Evaluation) -> Array:
+    """Where the condition compares nothing, because its loops are empty."""
+    match condition:
+        case Named(body=inner) | Not(term=inner):
+            return is_idle(inner, evaluation)
+        case Logic(args=args):
+            return reduce(np.logical_and, (is_idle(x, evaluation) for x in args))
+        case Fold(start=start, stop=stop):
+            return evaluation.counts(stop) <= evaluation.counts(start)
+    return np.array([False])
 
 
 def _join(
