@@ -151,9 +151,9 @@ def _is_a_gap(term: Term) -> bool:
 
 
 def _summands(term: Term, is_factor: bool = False) -> list[Term]:
-    """A factor such as 1 - gamma, which reads only scalars, stays whole."""
+    """A factor that is a difference of plain scalars, such as 1 - gamma, stays whole."""
     term = unfolded(term)
-    if is_factor and not any(x.type.axes for x in walk(term)):
+    if is_factor and getattr(term, "op", "") == "-" and not any(x.type.axes for x in walk(term)):
         return [term]
     match term:
         case Arithmetic(op="+" | "-" | "neg", args=args):

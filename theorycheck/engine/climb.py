@@ -64,7 +64,9 @@ def _assess(space: Space, aim: Aim, genes: Genes) -> Generation:
 class Climb:
     """The best genes so far for one aim, best first."""
 
-    def __init__(self, space: Space, aim: Aim, survivors: int = 16) -> None:
+    def __init__(self, space: Space, aim: Aim, survivors: int = 16, pinned: str = "") -> None:
+        """The pinned slot is never mutated."""
+        self.pinned = pinned
         self.space, self.aim, self.survivors = space, aim, survivors
         self.genes: Genes
         self.scores = np.zeros(0)
@@ -92,7 +94,9 @@ class Climb:
         return generation
 
     def offspring(self, rng: Generator) -> Genes:
-        return self.space.offspring(rng, self.genes, self.space.batch_size(self.genes.shape))
+        return self.space.offspring(
+            rng, self.genes, self.space.batch_size(self.genes.shape), self.pinned
+        )
 
 
 def _same_sizes(x: Genes, y: Genes) -> bool:

@@ -20,6 +20,7 @@ from theorycheck.engine.shapes import Shape, cost
 from theorycheck.engine.space import Genes, Space
 from theorycheck.engine.tally import ENOUGH, Tally
 from theorycheck.errors import TooMuchWork, TooShort
+from theorycheck.language.kinds import SCALAR
 
 _ATTAINED = -1e-9  # a score above this has reached the bound, and can rise no further if it is true
 _ARCHIVE = 40  # shapes kept for each aim
@@ -117,8 +118,9 @@ class Hunt:
             self.tally.ranges, self.space.shapes.high, self.space.gap = searched, high, gap
 
     def exhausted(self) -> bool:
-        """A hunt goes on for longer if it has met few usable instances, or its steps are costly."""
+        """A hunt goes on for longer with few usable instances, costly steps, or no slope."""
         thorough = self._generations >= _GENERATIONS * self.work / SECOND and self._sees_enough
+        thorough &= 2 * sum(isinstance(x, Prolong) for x in self.aims) < len(self.aims)
         return self.meter.spent > self.work * (1 if thorough else self._overtime)
 
     @property
@@ -128,7 +130,15 @@ class Hunt:
     def explore(self, shape: Shape, patience: int = _PATIENCE) -> None:
         space, rng = self.space, self.rng
         genes = space.sample(rng, shape, space.choose_anchors(rng), 2 * space.batch_size(shape))
-        self.ascend(self._choose_aim(), genes, patience)
+        # A step size, say, may do best at first in a range where it can never break the claim.
+        # Holding it at a random value makes a climb start elsewhere.
+        scalars = [
+            x.name for x in space.claim.variables if x.type == SCALAR and not x.kind.domain.whole
+        ]
+        pinned = str(rng.choice(scalars)) if patience and scalars and rng.random() < 0.5 else ""
+        if pinned:
+            genes.arrays[pinned][:] = genes.arrays[pinned][len(genes) // 2]
+        self.ascend(self._choose_aim(), genes, patience, pinned)
 
     def _cheaply(self, shapes: list[Shape]) -> Shape:
         """One of the shapes, with the costly ones drawn less often."""
@@ -160,12 +170,14 @@ class Hunt:
             genes = self.space.carried(rng, genes, self._cheaply(near))
         self.ascend(aim, genes)
 
-    def ascend(self, aim: Aim, genes: Genes, patience: int = _PATIENCE) -> None:
+    def ascend(self, aim: Aim, genes: Genes, patience: int = _PATIENCE, pinned: str = "") -> None:
         """Climb until progress stalls. A climb that holds the record gets more patience."""
         # Few survivors climb a slope fastest, and many find the way off a plateau.
         survivors = 112 if isinstance(aim, Prolong) else int(self.rng.choice([16, 16, 64]))
-        climb = Climb(self.space, aim, min(survivors, self.space.batch_size(genes.shape) // 3))
-        archive, began = self.archive[aim], self.meter.spent
+        climb = Climb(
+            self.space, aim, min(survivors, self.space.batch_size(genes.shape) // 3), pinned
+        )
+        archive, began, first = self.archive[aim], self.meter.spent, self._generations
         patience += patience * survivors // 128
         scores = (x.best for x in archive.values() if not self.attained(x.best))
         record, key = max(scores, default=-np.inf), tuple(genes.shape.values())
@@ -175,7 +187,10 @@ class Hunt:
             while alarms < 3 and not self.exhausted() and not self.attained(climb.best):
                 leads = self.progress(record, climb.best)
                 share = (self.meter.spent - began) / self.work
-                if stalled >= patience + 3 * leads or share > self.longest_climb * (1 + 3 * leads):
+                # A climb needs some generations to get anywhere, and more with many survivors.
+                young = patience and self._generations - first < 8 + survivors // 5
+                allowed = self.longest_climb * (4 if leads or young else 1)
+                if stalled >= patience + 3 * leads or share > allowed:
                     break
                 alarms += self._advance(climb, climb.offspring(self.rng))
                 stalled += 1

@@ -158,11 +158,11 @@ class Space:
             ):
                 x[last] = unit
 
-    def offspring(self, rng: Generator, parents: Genes, n: int) -> Genes:
+    def offspring(self, rng: Generator, parents: Genes, n: int, pinned: str = "") -> Genes:
         """Mutated copies of parents that are sorted best first."""
         children = parents[(len(parents) * rng.random(n) ** 2).astype(int)]
         arrays = children.arrays
-        names = [name for name in arrays if self._matters(name, parents.anchors)]
+        names = [name for name in arrays if name != pinned and self._matters(name, parents.anchors)]
         if not names:
             return children
         weights = np.array([self._weight(name, arrays[name]) for name in names])
