@@ -2,10 +2,10 @@
 
 The peers pin old versions of NumPy and Gymnasium, so they live in an environment of their own:
 
-    python -m venv /tmp/peers
-    /tmp/peers/bin/pip install rlberry-scool statisticalrl-learners adastop "gymnasium<1"
-    /tmp/peers/bin/pip install --no-deps rlberry==0.7.3
-    PEERS_PYTHON=/tmp/peers/bin/python python -m benchmarks learners
+    python -m venv .venv/peers
+    .venv/peers/bin/pip install rlberry-scool statisticalrl-learners adastop "gymnasium<1"
+    .venv/peers/bin/pip install --no-deps rlberry==0.7.3
+    PEERS_PYTHON=.venv/peers/bin/python python -m benchmarks learners
 
 Without it the NumPy versions stand alone. Rates are in CPU time, after any compilation.
 """

@@ -5,7 +5,7 @@ that survives is a possible sharpening, or says the same as the claim.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from theorycheck.engine.result import Result
 from theorycheck.engine.search import search
@@ -30,17 +30,12 @@ class Trial:
         return self.result.verdict.meets("refuted")
 
 
-def _scaled(budget: Budget, share: float) -> Budget:
-    seconds = budget.seconds and budget.seconds * share
-    return replace(budget, effort=budget.effort * share, seconds=seconds)
-
-
 def trials(
     statement: Statement, budget: Budget, progress: Progress | None = None, small: bool = False
 ) -> Iterator[Trial]:
     """Every mutant with its verdict, mildest first. With `small`, counterexamples are shrunk."""
     for mutant in mutants(read(statement)):
-        yield Trial(mutant, judge(mutant.statement, _scaled(budget, _SHARE), progress, small))
+        yield Trial(mutant, judge(mutant.statement, budget.scaled(_SHARE), progress, small))
 
 
 def first_to_fall(
@@ -53,7 +48,7 @@ def first_to_fall(
     candidates = [x for x in mutants(read(statement)) if (x.change is Change.SHAVE) == tight]
     for share in _ROUNDS:
         for mutant in candidates:
-            result = search(read(mutant.statement), _scaled(budget, share), small=small)
+            result = search(read(mutant.statement), budget.scaled(share), small=small)
             if (trial := Trial(mutant, result)).fell:
                 return trial
     return None

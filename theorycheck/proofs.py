@@ -193,7 +193,7 @@ class Proof:
         attempt = partial(self._outcome, number, judging.work_after_search(budget))
         statement = self.statements[number - 1]
         if number and not read(statement).draws and not budget.seconds and attempt().proved:
-            brief = replace(budget, effort=budget.effort * _IF_PROVED)
+            brief = budget.scaled(_IF_PROVED)
             result = judging.judge(statement, brief, progress, small, attempt)
             if result.verdict is not Verdict.INCONCLUSIVE:
                 return self.line(number, *with_slack(result, budget))

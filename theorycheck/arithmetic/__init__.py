@@ -77,6 +77,11 @@ def floats(x: ArrayLike) -> Array:
     return (_each(_nearest_float, x) if is_exact(x) else np.asarray(x)).astype(float, copy=False)
 
 
+def as_float(x: Any) -> float:
+    """The float nearest to one number, kept finite so that JSON can hold it."""
+    return min(max(_nearest_float(x), -1e300), 1e300)
+
+
 def like(model: ArrayLike, x: Any) -> Array:
     """Integers, booleans or Fractions x, in the arithmetic of the model array."""
     return exact(x) if is_exact(model) else floats(x)

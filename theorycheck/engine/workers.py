@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from math import inf, isfinite
 from typing import Any, TypeAlias, TypeVar
@@ -58,6 +58,12 @@ class Budget:
             raise InputError(f"`seed` is {self.seed}.", "Give a whole number, 0 or more.")
         if not (self.jobs == -1 or 1 <= self.jobs <= 1024):
             raise InputError(f"`jobs` is {self.jobs}.", "Give 1 to 1024, or -1 for every core.")
+
+    def scaled(self, share: float) -> Budget:
+        """So many times the work, or the time."""
+        return replace(
+            self, effort=self.effort * share, seconds=self.seconds and self.seconds * share
+        )
 
 
 @dataclass(frozen=True)

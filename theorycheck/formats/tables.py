@@ -1,7 +1,7 @@
 """An instance as tables of plain text, such as one would draw on a whiteboard."""
 
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,12 @@ def number(x: Any) -> str:
     if not isinstance(x, balls.Ball) and fmpq(x).height_bits() <= 64:
         return str(x)
     return "~" + balls.enclose(x).str(12, radius=False)
+
+
+def nested(x: Array, show: Callable[[Any], str]) -> str:
+    """An array on one line, in brackets."""
+    rows = (nested(x[k, ...], show) for k in range(len(x) if x.ndim else 0))
+    return f"[{', '.join(rows)}]" if x.ndim else show(x[()])
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

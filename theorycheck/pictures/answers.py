@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from theorycheck.arithmetic import Array
 from theorycheck.engine.result import Result
 from theorycheck.errors import InputError
+from theorycheck.formats.tables import nested
 from theorycheck.instances.instance import Instance
 from theorycheck.language.claim import Claim
 from theorycheck.mdp import MDP
@@ -45,12 +45,6 @@ def figure_of(found: Result | Tightness | Trend) -> Figure:
     )
 
 
-def _nested(x: Array) -> str:
-    return (
-        short(x[()]) if not x.ndim else f"[{', '.join(_nested(row[0, ...]) for row in x[:, None])}]"
-    )
-
-
 def _values(instance: Instance) -> Iterator[Caption]:
     arrays = {
         k: np.asarray(x, object) for k, x in instance.values.items() if not isinstance(x, MDP)
@@ -58,7 +52,7 @@ def _values(instance: Instance) -> Iterator[Caption]:
     shown = {name: x for name, x in arrays.items() if x.size <= _MOST_ENTRIES}
     if scalars := [equation(name, x[()]) for name, x in shown.items() if not x.ndim]:
         yield Caption(",  ".join(scalars))
-    yield from (Caption(f"{name} = {_nested(x)}") for name, x in shown.items() if x.ndim)
+    yield from (Caption(f"{name} = {nested(x, short)}") for name, x in shown.items() if x.ndim)
     if rest := [name for name in instance.values if name not in shown]:
         yield Caption(f"Not shown: {', '.join(rest)}.", style.MUTED, style.SIZE - 2)
 

@@ -5,10 +5,9 @@ from __future__ import annotations
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from flint import fmpq
 
-from theorycheck.arithmetic import floats
+from theorycheck.arithmetic import as_float
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -38,7 +37,7 @@ def short(x: Any, digits: int = 4) -> str:
     """A fraction if it is short, and otherwise a few digits. Rounding is marked by `≈`."""
     if isinstance(x, fmpq | int) and fmpq(x).height_bits() < 40 and len(str(x)) <= 9:
         return str(x).replace("-", "−")
-    value = float(floats(np.array(x, object)))
+    value = as_float(x)
     rounded = f"{value:.{digits}g}"
     if rounded == "1" and value < 1:
         return f"≈1−{1 - value:.2g}"

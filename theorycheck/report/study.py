@@ -52,10 +52,6 @@ class Study:
     teeth: dict[int, Trial | None] = field(default_factory=dict)  # of a loose theorem, by step
 
 
-def _scaled(budget: Budget, share: float) -> Budget:
-    return replace(budget, effort=budget.effort * share)
-
-
 def _fails(result: Result, instance: Instance) -> bool:
     with suppress(TooMuchWork):
         return certify(result.claim, instance, hasty=True, work=SECOND).status is Status.FAILS
@@ -65,12 +61,12 @@ def _fails(result: Result, instance: Instance) -> bool:
 def _checked(theorem: Theorem, budget: Budget) -> Report:
     """A short search, and a longer one where that settles nothing or misses a known failure."""
     proof = Proof(theorem.statement, theorem.steps, prover_work=work_after_search(budget))
-    report = proof.report(_scaled(budget, _SEARCH * theorem.effort))
+    report = proof.report(budget.scaled(_SEARCH * theorem.effort))
     if theorem.expect == "refuted" and not report.conclusion.broken:
-        line = proof.check(0, _scaled(budget, _IF_FALSE * theorem.effort))
+        line = proof.check(0, budget.scaled(_IF_FALSE * theorem.effort))
         return Report(report.steps, line, Derivation() if line.broken else report.derivation)
     if theorem.expect == "holds" and report.exit_status == Verdict.INCONCLUSIVE.exit_status:
-        return proof.report(_scaled(budget, theorem.effort))
+        return proof.report(budget.scaled(theorem.effort))
     return report
 
 
@@ -88,21 +84,21 @@ def _measured(statement: Statement, budget: Budget, follow: bool) -> list[_Measu
     """The largest ratio, and its trend along the horizon. Either is left out if it takes long."""
     found, over = list[_Measure](), _HORIZONS.get(statement.setting)
     with suppress(TooMuchWork), metered(_MOST_MEASURING * max(budget.effort, 1)) as meter:
-        found.append(tightest(statement, _scaled(budget, _TIGHTNESS)))
+        found.append(tightest(statement, budget.scaled(_TIGHTNESS)))
         follow = follow and meter.spent < meter.limit / 5
         if follow and over and re.search(rf"\b{over}\b", statement.claim):
-            along = trend(statement, over, _scaled(budget, _TREND))
+            along = trend(statement, over, budget.scaled(_TREND))
             found += [along] * (meter.spent < meter.limit)
     return found
 
 
 def _mutated(claim: Claim, budget: Budget, one_will_do: bool = False) -> list[Trial]:
     """Mildest first, until the work runs out. Of a random claim, a few from mild to harsh."""
-    brief, tried = _scaled(budget, _MUTANTS), []
+    brief, tried = budget.scaled(_MUTANTS), []
     if claim.statement.draw:
         every = list(mutants(claim))
         chosen = every[:: -max(1, ceil(len(every) / (_RANDOM_MUTANTS * budget.effort)))][::-1]
-        return [Trial(x, judge(x.statement, _scaled(brief, 0.25), small=False)) for x in chosen]
+        return [Trial(x, judge(x.statement, brief.scaled(0.25), small=False)) for x in chosen]
     with metered() as meter:
         for trial in trials(claim.statement, brief):
             tried.append(trial)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.random import Generator
 
 from theorycheck import arithmetic as ar
-from theorycheck.arithmetic import Array
+from theorycheck.arithmetic import Array, as_float
 from theorycheck.arithmetic.work import SECOND, metered
 from theorycheck.engine.assumptions import Plan
 from theorycheck.engine.certify import refined
@@ -25,7 +25,6 @@ from theorycheck.language.kinds import Domain
 from theorycheck.mdp import MDP
 from theorycheck.teaching.premises import meeting, meets
 from theorycheck.teaching.walk import Sides, Walk, walk
-from theorycheck.tightness.ratio import as_float
 from theorycheck.words import read
 
 _TRIES, _WORK = 24, 0.2 * SECOND

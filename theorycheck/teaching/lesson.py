@@ -105,7 +105,7 @@ def _attempts(theorem: Theorem, bound: Statement, budget: Budget) -> Iterator[Ti
         yield tightest(replace(bound, assume=bound.assume + _lively(read(bound))), glance)
     yield tightest(bound, glance)
     if theorem.tight:
-        yield tightest(bound, replace(budget, effort=budget.effort * _LOOK))
+        yield tightest(bound, budget.scaled(_LOOK))
 
 
 def extreme(theorem: Theorem, budget: Budget) -> Tightness | Result | None:
@@ -131,7 +131,7 @@ def lesson(entry: Entry, budget: Budget, on: Statement | None = None) -> Lesson:
     claim = read(entry.statement)
 
     def scaled(effort: float) -> Budget:
-        return replace(budget, effort=budget.effort * effort)
+        return budget.scaled(effort)
 
     if entry.expect == "refuted":
         shown = example(read(on), entry.steps, budget.seed) if on else None

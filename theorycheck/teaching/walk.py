@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from theorycheck.arithmetic import balls
+from theorycheck.arithmetic import as_float, balls
 from theorycheck.arithmetic.work import SECOND, metered
 from theorycheck.engine.certify import Certificate, Status, certify, refined
 from theorycheck.errors import TooMuchWork, Undecided, Undefined
 from theorycheck.formats import instances, numbers
+from theorycheck.formats.tables import nested
 from theorycheck.instances.instance import Instance
 from theorycheck.language.bodies import Step
 from theorycheck.language.claim import Claim
@@ -23,7 +24,6 @@ from theorycheck.language.tree import Compare, Named, conjuncts
 from theorycheck.readers.evaluate import Evaluation
 from theorycheck.readers.lets import lets
 from theorycheck.readers.text import text
-from theorycheck.tightness.ratio import as_float
 from theorycheck.words import read
 
 _WORK = 10 * SECOND  # for one comparison
@@ -144,7 +144,7 @@ class Walk:
                 with suppress(Undefined, Undecided, TooMuchWork), metered(_WORK):
                     value = refined(partial(evaluation.value, head)).data[0, ...]
                     if value.size <= _SHOWN:
-                        yield f"{head.name} = {_nested(value)}"
+                        yield f"{head.name} = {nested(value, short)}"
 
     def to_json(self) -> dict[str, Any]:
         lines = [
@@ -161,10 +161,6 @@ class Walk:
 
 def _is_fixed(let: Named, claim: Claim) -> bool:
     return not let.free and not replace(claim, conclusion=let).draws
-
-
-def _nested(x: Any) -> str:
-    return f"[{', '.join(_nested(x[k, ...]) for k in range(len(x)))}]" if x.ndim else short(x[()])
 
 
 def _sides(claim: Claim, instance: Instance) -> Iterator[Sides]:

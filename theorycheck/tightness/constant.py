@@ -9,7 +9,7 @@ from functools import partial
 from math import e, log, pi, sqrt
 from typing import Any
 
-from theorycheck.arithmetic import balls
+from theorycheck.arithmetic import as_float, balls
 from theorycheck.engine import account, workers
 from theorycheck.engine.certify import Status, certify
 from theorycheck.engine.result import Result, Verdict
@@ -22,7 +22,7 @@ from theorycheck.instances.instance import Instance
 from theorycheck.language.claim import Claim, Statement
 from theorycheck.readers.decide import Entry
 from theorycheck.tightness.hunt import hunt_ratio
-from theorycheck.tightness.ratio import Ratio, as_float
+from theorycheck.tightness.ratio import Ratio
 from theorycheck.words import read
 
 

@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 
+from theorycheck.arithmetic import as_float
 from theorycheck.arithmetic.work import SECOND, metered
 from theorycheck.engine.certify import Status, certify, refined
 from theorycheck.engine.climb import INFEASIBLE, Climb
@@ -21,7 +22,7 @@ from theorycheck.engine.workers import Ticket
 from theorycheck.errors import TooMuchWork, Undecided, Undefined
 from theorycheck.instances.instance import Instance
 from theorycheck.language.claim import Statement
-from theorycheck.tightness.ratio import Ratio, as_float, score
+from theorycheck.tightness.ratio import Ratio, score
 from theorycheck.words import read
 
 _GIVE = 2e-5  # the share of the ratio that may be given up for a simpler instance

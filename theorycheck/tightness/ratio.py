@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from theorycheck.arithmetic import balls, floats
+from theorycheck.arithmetic import as_float, balls
 from theorycheck.arithmetic.work import charge
 from theorycheck.engine.aims import Reading
 from theorycheck.engine.certify import refined
@@ -19,11 +19,6 @@ from theorycheck.readers.decide import Entry
 from theorycheck.readers.evaluate import Evaluation
 
 _FLOOR = 1e-100  # a right side below this counts as 0
-
-
-def as_float(x: balls.Number) -> float:
-    """The nearest float, kept finite so that JSON can hold it."""
-    return float(np.clip(floats(np.array(x, dtype=object)), -1e300, 1e300))
 
 
 def score(ratio: np.ndarray | float) -> np.ndarray:

@@ -107,8 +107,7 @@ def trend(
     """A `Result` if the claim fails where its bound is not positive, or if no ratio was found."""
     claim, parameter = read(statement), Source.of(parameter).text
     values = _values(claim, parameter, budget.ranges)
-    seconds = budget.seconds and budget.seconds / len(values)
-    each = replace(budget, effort=budget.effort * _EFFORT, seconds=seconds)
+    each = budget.scaled(1 / len(values) if budget.seconds else _EFFORT)
     points: list[tuple[Fraction, Tightness]] = []
     for k, value in enumerate(values):
 

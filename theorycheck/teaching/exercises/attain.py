@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from theorycheck.arithmetic import balls
+from theorycheck.arithmetic import as_float, balls
 from theorycheck.arithmetic.work import SECOND, metered
 from theorycheck.engine import account
 from theorycheck.engine.certify import Status, certify
@@ -27,7 +27,7 @@ from theorycheck.teaching.exercises.exercise import GRADING, Exercise, Mark
 from theorycheck.teaching.script import Block, Verbatim
 from theorycheck.teaching.walk import short
 from theorycheck.tightness import Tightness, tightest
-from theorycheck.tightness.ratio import Ratio, as_float
+from theorycheck.tightness.ratio import Ratio
 
 _WORK = 5 * SECOND
 _RELABELLINGS = 256

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from theorycheck.arithmetic import balls
+from theorycheck.arithmetic import as_float, balls
 from theorycheck.arithmetic.work import SECOND
 from theorycheck.engine import account
 from theorycheck.engine.certify import Certificate, Status, certify, refined
@@ -36,7 +36,6 @@ from theorycheck.teaching.exercises.bounds import FUNCTIONS, meaning, provisos, 
 from theorycheck.teaching.exercises.exercise import GRADING, Exercise, Mark
 from theorycheck.teaching.script import Block
 from theorycheck.tightness import Tightness, tightest
-from theorycheck.tightness.ratio import as_float
 from theorycheck.words import read
 
 LOOSEST = 10  # the factor above the reference at which a bound earns nothing
