@@ -26,7 +26,7 @@ E = TypeVar("E", bound=Entry)
 
 @dataclass(frozen=True)
 class Topic:
-    """One file of `properties/`. Its docstring gives the title and the introduction."""
+    """One file of theorems. Its docstring gives the title and the introduction."""
 
     name: str
     title: str
@@ -49,9 +49,16 @@ def defined_in(module: ModuleType) -> Iterator[Theorem]:
 
 
 def _topic(module: ModuleType) -> Topic:
-    title, _, rest = (inspect.getdoc(module) or "").partition("\n")
-    name = module.__name__.rpartition(".")[2]
-    return Topic(name, title.rstrip("."), rest.strip(), tuple(entries_in(module)))
+    path = Path(inspect.getfile(module))
+    title, _, rest = (inspect.getdoc(module) or path.name).partition("\n")
+    return Topic(path.stem, title.rstrip("."), rest.strip(), tuple(entries_in(module)))
+
+
+def topic_in(path: Path) -> Topic:
+    """A user's file, which this runs."""
+    if not (topic := _topic(import_file(path))).entries:
+        raise InputError(f"{path} defines no theorem.", "Mark each with `@theorem`.")
+    return topic
 
 
 def _teaching_order(topic: Topic) -> tuple[int, float, float]:

@@ -42,9 +42,6 @@ from theorycheck.readers.margins import Margin
 
 Interval: TypeAlias = tuple[Array, Array]
 
-_INCREASING = {"sqrt", "exp", "log", "floor", "P", "at"} | {
-    f"{op}{over}" for op in ("sum", "max", "min") for over in ("", "_a", "_s")
-}
 _ANYTHING = np.array(-np.inf), np.array(np.inf)
 _UNIT = np.array(0.0), np.array(1.0)
 _ITERATIONS = 300
@@ -169,7 +166,7 @@ class Enclosures:
             return _magnitude(self(term.args[0]))
         if name == "ratio":
             return self._arithmetic("/", *map(self, term.args))
-        if name in _INCREASING and not unsure and not (name == "at" and varies(term.args[1])):
+        if word.increasing and not unsure and not (name == "at" and varies(term.args[1])):
             lows, highs = zip(*map(self, term.args), strict=True)
             if name in ("sqrt", "log"):
                 lows = (

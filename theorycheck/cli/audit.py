@@ -1,13 +1,9 @@
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from theorycheck.cli.options import OutputOptions
-
-
-def _option(metavar: str, help: str) -> Any:
-    return typer.Option(metavar=metavar, help=help, show_default=False)
+from theorycheck.cli.options import OutputOptions, option
 
 
 @dataclass
@@ -15,19 +11,23 @@ class AuditOptions:
     """Those that are not given keep the defaults of `audit.options`."""
 
     tolerance: Annotated[
-        float | None, _option("X", "Allowed error over max(1, norm(Vstar)); 1e-4.")
+        float | None, option(metavar="X", help="Allowed error over max(1, norm(Vstar)); 1e-4.")
     ] = None
-    min_gamma: Annotated[float | None, _option("X", "The least discount; 0.")] = None
-    max_gamma: Annotated[float | None, _option("X", "The largest discount; 0.999.")] = None
-    min_reward: Annotated[float | None, _option("X", "-100, or 0 for a learner.")] = None
-    max_reward: Annotated[float | None, _option("X", "100, or 1 for a learner.")] = None
-    max_states: Annotated[int | None, _option("N", "The largest S; 12.")] = None
-    cases: Annotated[int | None, _option("N", "MDPs to try a solver on; 200.")] = None
+    min_gamma: Annotated[float | None, option(metavar="X", help="The least discount; 0.")] = None
+    max_gamma: Annotated[float | None, option(metavar="X", help="The largest discount; 0.999.")] = (
+        None
+    )
+    min_reward: Annotated[float | None, option(metavar="X", help="-100, or 0 for a learner.")] = (
+        None
+    )
+    max_reward: Annotated[float | None, option(metavar="X", help="100, or 1 for a learner.")] = None
+    max_states: Annotated[int | None, option(metavar="N", help="The largest S; 12.")] = None
+    cases: Annotated[int | None, option(metavar="N", help="MDPs to try a solver on; 200.")] = None
     bound: Annotated[
-        str | None, _option("TERM", "A learner's regret bound, in S, A, N, and H or D.")
+        str | None, option(metavar="TERM", help="A learner's regret bound, in S, A, N, and H or D.")
     ] = None
-    timeout: Annotated[float | None, _option("SECONDS", "For one call; 10.")] = None
-    seed: Annotated[int | None, _option("N", "One seed gives the same MDPs; 0.")] = None
+    timeout: Annotated[float | None, option(metavar="SECONDS", help="For one call; 10.")] = None
+    seed: Annotated[int | None, option(metavar="N", help="One seed gives the same MDPs; 0.")] = None
 
 
 def command(

@@ -42,20 +42,20 @@ def flattened(command: Callable[..., None]) -> Callable[..., None]:
     return flat
 
 
-def _option(*names: str, metavar: str, help: str) -> Any:
+def option(*names: str, metavar: str, help: str) -> Any:
     return Option(*names, metavar=metavar, help=help, show_default=False)
 
 
 SOURCES = "A .json, .npz or .csv file, gym:ID, or a name such as forest or lock:H=5."
 
 _Setting = Annotated[
-    str | None, _option(metavar="NAME", help="discounted (the default), episodic or average.")
+    str | None, option(metavar="NAME", help="discounted (the default), episodic or average.")
 ]
 _Layout = Annotated[
-    str | None, _option(metavar="AXES", help="The order of P's axes in an array: SAS or ASS.")
+    str | None, option(metavar="AXES", help="The order of P's axes in an array: SAS or ASS.")
 ]
-_Gamma = Annotated[str | None, _option(metavar="NUMBER", help="Fix the discount.")]
-_Horizon = Annotated[int | None, _option(metavar="H", help="Fix the horizon.")]
+_Gamma = Annotated[str | None, option(metavar="NUMBER", help="Fix the discount.")]
+_Horizon = Annotated[int | None, option(metavar="H", help="Fix the horizon.")]
 
 
 @dataclass
@@ -73,25 +73,23 @@ class ClaimOptions:
     setting: _Setting = None
     forall: Annotated[
         list[str] | None,
-        _option("--for", metavar="VARIABLES", help='The variables, as in "f, g: Table, eps: Pos".'),
+        option("--for", metavar="VARIABLES", help='The variables, as in "f, g: Table, eps: Pos".'),
     ] = None
     let: Annotated[
         list[str] | None,
-        _option(metavar="DEFINITION", help='"name = term" or "name(x) = term". Repeats.'),
+        option(metavar="DEFINITION", help='"name = term" or "name(x) = term". Repeats.'),
     ] = None
     assume: Annotated[
-        list[str] | None, _option(metavar="CONDITION", help="Narrow the instances. Repeats.")
+        list[str] | None, option(metavar="CONDITION", help="Narrow the instances. Repeats.")
     ] = None
     draw: Annotated[
-        list[str] | None, _option(metavar="DEFINITION", help='A random "name = ...". Repeats.')
+        list[str] | None, option(metavar="DEFINITION", help='A random "name = ...". Repeats.')
     ] = None
     imports: Annotated[
         list[str] | None,
-        _option(
-            "--import", metavar="FILE", help="Run this file, for the learners that it defines."
-        ),
+        option("--import", metavar="FILE", help="Run this file, for the learners that it defines."),
     ] = None
-    mdp: Annotated[str | None, _option(metavar="SOURCE", help=f"Fix the MDP. {SOURCES}")] = None
+    mdp: Annotated[str | None, option(metavar="SOURCE", help=f"Fix the MDP. {SOURCES}")] = None
     layout: _Layout = None
     gamma: _Gamma = None
     horizon: _Horizon = None
@@ -119,11 +117,11 @@ class SearchOptions:
     seed: Annotated[int, Option(metavar="N", help="One seed gives one answer.")] = 0
     effort: Annotated[float, Option(metavar="X", help="Do X times the default work.")] = 1.0
     seconds: Annotated[
-        float | None, _option(metavar="N", help="Search by the clock, and not by work done.")
+        float | None, option(metavar="N", help="Search by the clock, and not by work done.")
     ] = None
     jobs: Annotated[int, Option(metavar="N", help="Processes for a long search; -1 for all.")] = 1
     cluster: Annotated[
-        str | None, _option(metavar="ADDRESS", help="Search on the workers of a Dask scheduler.")
+        str | None, option(metavar="ADDRESS", help="Search on the workers of a Dask scheduler.")
     ] = None
     max_states: Annotated[int, Option(metavar="N", help="Search up to this S.")] = 12
     max_actions: Annotated[int, Option(metavar="N", help="Search up to this A.")] = 12
@@ -143,7 +141,7 @@ class SearchOptions:
 @dataclass
 class OutputOptions:
     json: Annotated[bool, Option("--json", help="Print one JSON value and nothing else.")] = False
-    save: Annotated[Path | None, _option(metavar="FILE", help="Write that JSON to a file.")] = None
+    save: Annotated[Path | None, option(metavar="FILE", help="Write that JSON to a file.")] = None
 
     def __post_init__(self) -> None:
         if self.save:
@@ -167,9 +165,7 @@ class OutputOptions:
 class ExhibitOptions:
     """Ways to show the instance that an answer holds."""
 
-    plot: Annotated[Path | None, _option(metavar="FILE", help="Draw it: .svg, .png or .pdf.")] = (
-        None
-    )
+    plot: Annotated[Path | None, option(metavar="FILE", help="Draw it: .svg, .png or .pdf.")] = None
     latex: Annotated[bool, Option("--latex", help="Print the instance as LaTeX.")] = False
 
     def check(self, output: OutputOptions) -> None:
@@ -188,7 +184,7 @@ class ExhibitOptions:
         from theorycheck.formats import paper
 
         holder: Any = getattr(found, "worst", found)
-        instance = getattr(holder, "instance", None) or getattr(holder, "counterexample", None)
+        instance = holder.instance
         if self.latex and instance:
             output.emit(whole.to_json(), lambda: paper.latex(holder.claim, instance, holder.entry))
         else:

@@ -42,6 +42,11 @@ class Result:
     entry: Entry | None = None  # of the counterexample, where the claim fails
     outcome: Outcome | None = field(default=None, kw_only=True)  # of the provers, if they ran
 
+    @property
+    def instance(self) -> Instance | None:
+        """The counterexample, by the name that a `Tightness` gives its own."""
+        return self.counterexample
+
     def to_json(self) -> dict[str, Any]:
         """The answer, as `--json` prints it."""
         data = {

@@ -7,11 +7,11 @@ import numpy as np
 from theorycheck import arithmetic as ar
 from theorycheck.arithmetic import sparse
 from theorycheck.arithmetic.balls import ONE, ZERO
-from theorycheck.errors import InputError, did_you_mean
+from theorycheck.errors import InputError
 from theorycheck.formats import numbers
 from theorycheck.formats.listing import of_arrays
 from theorycheck.formats.loaded import Loaded, check_size
-from theorycheck.language.kinds import SETTINGS
+from theorycheck.language.kinds import check_setting
 from theorycheck.mdp import MDP
 
 
@@ -19,9 +19,7 @@ def in_setting(m: Loaded, setting: str | None, gamma: Any, horizon: int | None) 
     """With no setting named, a gamma or a horizon decides it, and otherwise the MDP itself."""
     implied = "discounted" if gamma is not None else "episodic" if horizon is not None else None
     setting = setting or implied or m.setting
-    if setting not in SETTINGS:
-        fix = did_you_mean(setting, SETTINGS) or f"Use one of {', '.join(SETTINGS)}."
-        raise InputError(f"Unknown setting `{setting}`.", fix)
+    check_setting(setting)
     for name, given, home in (("gamma", gamma, "discounted"), ("horizon", horizon, "episodic")):
         if given is not None and setting != home:
             raise InputError(f"The {setting} setting has no {name}.", f"Leave `--{name}` out.")

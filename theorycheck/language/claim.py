@@ -9,7 +9,7 @@ from functools import cached_property
 
 from theorycheck.errors import InputError, did_you_mean
 from theorycheck.language import chances, limits
-from theorycheck.language.kinds import KINDS, SETTINGS, Kind, sequence
+from theorycheck.language.kinds import KINDS, Kind, check_setting, sequence
 from theorycheck.language.parse import Parser
 from theorycheck.language.scope import Function, Scope
 from theorycheck.language.source import Source
@@ -68,9 +68,7 @@ class Claim:
 
 def read(statement: Statement, vocabulary: Vocabulary, sort: str | None = "condition") -> Claim:
     """Parse and type a statement. With `sort=None` its "claim" may be any term."""
-    if statement.setting not in SETTINGS:
-        fix = did_you_mean(statement.setting, SETTINGS) or f"Use one of {', '.join(SETTINGS)}."
-        raise InputError(f"Unknown setting `{statement.setting}`.", fix)
+    check_setting(statement.setting)
     definitions = len(statement.let) + len(statement.draw)
     if max(definitions, len(statement.assume), statement.forall.count(",")) > limits.PIECES:
         raise InputError(f"A claim has at most {limits.PIECES} variables, lets or assumptions.")

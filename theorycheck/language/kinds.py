@@ -9,7 +9,15 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from theorycheck.errors import InputError, did_you_mean
+
 SETTINGS = ("discounted", "episodic", "average")
+
+
+def check_setting(name: str) -> None:
+    if name not in SETTINGS:
+        fix = did_you_mean(name, SETTINGS) or f"Use one of {', '.join(SETTINGS)}."
+        raise InputError(f"Unknown setting `{name}`.", fix)
 
 
 @dataclass(frozen=True)

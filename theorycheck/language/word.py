@@ -45,6 +45,7 @@ class Word:
     compute: Callable[..., Any] | None = field(default=None, repr=False)
     noise: Noise | None = field(default=None, repr=False)
     shared: bool = False  # the same in the MDP and in every `Model` variable
+    increasing: bool = False  # in every entry of its arguments, but for counts
 
     @property
     def usage(self) -> str:
@@ -65,28 +66,37 @@ class Glossary:
         self.words: list[Word] = []
 
     def primitive(
-        self, signature: str, latex: str = "", noise: Noise | None = None, shared: bool = False
+        self, signature: str, latex: str = "", noise: Noise | None = None, **traits: Any
     ) -> Callable[[F], F]:
         """Declare a function of arrays as a word. If its first parameter is `m`, it gets the MDP.
 
         Its docstring is the word's meaning. With no noise rule, errors pass through unamplified.
+        The traits are the last fields of `Word`.
         """
 
         def declare(compute: F) -> F:
             reads_mdp = compute.__code__.co_varnames[:1] == ("m",)
             meaning = " ".join((compute.__doc__ or "").split())
             self.words.append(
-                Word(*_signature(signature), meaning, latex, reads_mdp, "", compute, noise, shared)
+                Word(
+                    *_signature(signature), meaning, latex, reads_mdp, "", compute, noise, **traits
+                )
             )
             return compute
 
         return declare
 
     def derived(
-        self, signature: str, body: str, meaning: str, latex: str = "", reads_mdp: bool = True
+        self,
+        signature: str,
+        body: str,
+        meaning: str,
+        latex: str = "",
+        reads_mdp: bool = True,
+        **traits: Any,
     ) -> None:
         """Declare a word by its definition in the language itself."""
-        self.words.append(Word(*_signature(signature), meaning, latex, reads_mdp, body))
+        self.words.append(Word(*_signature(signature), meaning, latex, reads_mdp, body, **traits))
 
 
 def kind_named(name: str) -> Kind:

@@ -87,9 +87,6 @@ class _Place:
 # The kind of change, the part that goes, what comes in its place, and the whole new term.
 _Edit: TypeAlias = tuple[Change, Term, Term | None, Term]
 
-_INCREASING = {"sqrt", "exp", "log", "P", "start"} | {
-    op + axis for op in ("sum", "max", "min") for axis in ("", "_a", "_s")
-}
 _CONFUSIONS = {
     "max": "min",
     "min": "max",
@@ -224,7 +221,7 @@ def _parts(term: Term, place: _Place) -> Iterator[tuple[str, int | None, _Place]
         case Logic(args=args):
             yield from (("args", k, place) for k in range(len(args)))
         case Apply(word=word, args=args) | Named(word=word, args=tuple(args)):
-            inner = place.times(int(bool(word and word.name in _INCREASING)))
+            inner = place.times(int(bool(word and word.increasing)))
             for k in range(len(args)):
                 whole = word and word.parameters and word.parameters[k][1].domain.whole
                 yield "args", k, count if whole else inner

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,17 +10,8 @@ from pathlib import Path
 from theorycheck import catalogue
 from theorycheck.catalogue import Topic
 from theorycheck.errors import InputError, did_you_mean
-from theorycheck.imports import import_file
 from theorycheck.language.theorem import Deck, Entry, Theorem
 from theorycheck.words import read
-
-
-def _topic_of(path: Path) -> Topic:
-    module = import_file(path)
-    if not (entries := tuple(dict.fromkeys(catalogue.entries_in(module)))):
-        raise InputError(f"{path} defines no theorem.", "Mark each with `@theorem`.")
-    title, _, rest = (inspect.getdoc(module) or path.name).partition("\n")
-    return Topic(path.stem, title.rstrip("."), rest.strip(), entries)
 
 
 @dataclass(frozen=True)
@@ -37,7 +27,7 @@ class Course:
 
     @cached_property
     def topics(self) -> list[Topic]:
-        every = [_topic_of(self.file)] if self.file else list(catalogue.topics())
+        every = [catalogue.topic_in(self.file)] if self.file else list(catalogue.topics())
         known = [x.id for topic in every for x in topic.entries]
         if len({x.casefold() for x in known}) < len(known):
             problem = "Two theorems have the same id, but for capital letters."

@@ -68,8 +68,7 @@ class Exhibits:
         return Picture(self.add(f"{role}.svg", pictures.svg(figure)), width, height)
 
     def exhibit(self, role: str, found: Result | Tightness) -> Exhibit | None:
-        instance = found.instance if isinstance(found, Tightness) else found.counterexample
-        if instance is None:
+        if (instance := found.instance) is None:
             return None
 
         latex = ""

@@ -136,8 +136,7 @@ def study(theorem: Theorem, budget: Budget) -> Study:
     measured = [x for bound in bounds for x in _measured(bound, budget, follow=whole)]
     along = next((x for x in measured if isinstance(x, Trend)), None)
     extremes = [x.worst if isinstance(x, Trend) else x for x in measured]
-    for x in extremes:
-        instance = x.instance if isinstance(x, Tightness) else x.counterexample
+    for instance in (x.instance for x in extremes):
         if instance and _fails(result, instance):
             return Study(_refuted(report, instance, budget))
     ratios = [x for x in reversed(extremes) if isinstance(x, Tightness)]  # a trend has gamma > 0

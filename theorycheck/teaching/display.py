@@ -113,9 +113,8 @@ def _answer(found: Result | Tightness) -> Iterator[str]:
     _, verdict, *details = found.paragraphs()
     word, colon, rest = verdict.partition(":")
     yield f"**{word}:** {_prose(rest)}" if colon and word.isalpha() else _prose(verdict)
-    instance = found.instance if isinstance(found, Tightness) else found.counterexample
-    if instance:
-        yield _image(pictures.figure_of(found), ", ".join(tables.outline(instance.mdp)))
+    if found.instance:
+        yield _image(pictures.figure_of(found), ", ".join(tables.outline(found.instance.mdp)))
     yield from (fenced(x) if "\n" in x else _prose(x) for x in details)
 
 

@@ -32,7 +32,7 @@ class Explanation:
         lesson = self.lesson
         others = [x.result for x in (*lesson.dropped, lesson.variant) if x]
         found = (x for x in (lesson.refutation, lesson.tightness, *others) if x is not None)
-        return next((x for x in found if isinstance(x, Tightness) or x.counterexample), None)
+        return next((x for x in found if x.instance), None)
 
     def figure(self) -> Figure:
         """The given MDP; or an algorithm's curve against the bound; or the telling instance."""
@@ -58,9 +58,8 @@ class Explanation:
                 f"`{self.lesson.entry.id}` has no counterexample or extreme instance to print."
             )
             raise InputError(problem, "Leave `--latex` out.")
-        instance = found.instance if isinstance(found, Tightness) else found.counterexample
-        assert instance
-        return paper.latex(found.claim, instance, found.entry)
+        assert found.instance
+        return paper.latex(found.claim, found.instance, found.entry)
 
 
 def explain(

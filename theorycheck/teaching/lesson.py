@@ -44,10 +44,8 @@ class Lesson:
 
     def walked(self, found: Result | Tightness) -> Walk:
         """The whole proof, on an instance that a search found."""
-        assert isinstance(self.entry, Theorem)
-        instance = found.instance if isinstance(found, Tightness) else found.counterexample
-        assert instance
-        return walk(read(self.entry.statement), self.entry.steps, instance)
+        assert isinstance(self.entry, Theorem) and found.instance
+        return walk(read(self.entry.statement), self.entry.steps, found.instance)
 
     @property
     def exit_status(self) -> int:
@@ -114,9 +112,8 @@ def extreme(theorem: Theorem, budget: Budget) -> Tightness | Result | None:
     if claim.draws or not (bound := _bound(claim)):
         return None
     for found in _attempts(theorem, replace(claim.statement, claim=text(bound)), budget):
-        instance = found.instance if isinstance(found, Tightness) else found.counterexample
-        if instance and certify(claim, instance).status is Status.FAILS:
-            return refutation(claim, instance, budget.seed, found.tally)
+        if found.instance and certify(claim, found.instance).status is Status.FAILS:
+            return refutation(claim, found.instance, budget.seed, found.tally)
         if isinstance(found, Tightness) and (not best or found.ratio > best.ratio):
             best = found
         if best and best.ratio >= TIGHT:
@@ -129,17 +126,13 @@ def lesson(entry: Entry, budget: Budget, on: Statement | None = None) -> Lesson:
     if not isinstance(entry, Theorem):
         return Lesson(entry)
     claim = read(entry.statement)
-
-    def scaled(effort: float) -> Budget:
-        return budget.scaled(effort)
-
     if entry.expect == "refuted":
         shown = example(read(on), entry.steps, budget.seed) if on else None
-        return Lesson(entry, claim, shown, chance.judge(claim, scaled(_IF_FALSE)))
+        return Lesson(entry, claim, shown, chance.judge(claim, budget.scaled(_IF_FALSE)))
     shown = example(read(on) if on else claim, entry.steps, budget.seed)
     if isinstance(found := extreme(entry, budget), Result):
         return Lesson(entry, claim, shown, found)
-    dropped = tuple(each_dropped(claim, scaled(_GLANCE if claim.draws else _LOOK)))
+    dropped = tuple(each_dropped(claim, budget.scaled(_GLANCE if claim.draws else _LOOK)))
     bare = not (found or dropped or claim.draws)
-    variant = first_to_fall(claim.statement, scaled(_GLANCE), small=True) if bare else None
+    variant = first_to_fall(claim.statement, budget.scaled(_GLANCE), small=True) if bare else None
     return Lesson(entry, claim, shown, None, found, dropped, variant)

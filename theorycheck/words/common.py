@@ -41,7 +41,7 @@ def uniform(m: MDP) -> Array:
     return policies.uniform(m)
 
 
-@primitive("P(v: Vector) -> Table", "P#M #(1)", noise.averaged)
+@primitive("P(v: Vector) -> Table", "P#M #(1)", noise.averaged, increasing=True)
 def expect(m: MDP, v: Array) -> Array:
     """The mean of v at the next state. If episodic, v is read one step later, and is 0 at H."""
     return episodic.expect(m, v) if m.setting == "episodic" else policies.expect(m, v)

@@ -19,7 +19,12 @@ def absolute(x: Array) -> Array:
     return abs(x)
 
 
-@primitive("sqrt(x: Any) -> Any", r"\sqrt{#1}", lambda m, y, x: np.sqrt(x.data + 2 * x.noise) - y)
+@primitive(
+    "sqrt(x: Any) -> Any",
+    r"\sqrt{#1}",
+    lambda m, y, x: np.sqrt(x.data + 2 * x.noise) - y,
+    increasing=True,
+)
 def sqrt(x: Array) -> Array:
     """The square root."""
     return ar.sqrt(x)
@@ -29,7 +34,7 @@ def _exp_noise(m: MDP, y: Array, x: Value) -> Array:
     return y * np.expm1(x.noise) + 1e-290  # near underflow a float loses its digits
 
 
-@primitive("exp(x: Any) -> Any", r"\exp\left(#1\right)", _exp_noise)
+@primitive("exp(x: Any) -> Any", r"\exp\left(#1\right)", _exp_noise, increasing=True)
 def exp(x: Array) -> Array:
     """The exponential."""
     return ar.exp(x)
@@ -39,6 +44,7 @@ def exp(x: Array) -> Array:
     "log(x: Any) -> Any",
     r"\ln\left(#1\right)",
     lambda m, y, x: x.noise / np.maximum(x.data - x.noise, 0),
+    increasing=True,
 )
 def log(x: Array) -> Array:
     """The natural logarithm."""
@@ -49,7 +55,7 @@ def _floor_noise(m: MDP, y: Array, x: Value) -> Array:
     return 0 * x.noise + np.floor(x.noise)
 
 
-@primitive("floor(x: Any) -> Any", r"\left\lfloor #1\right\rfloor", _floor_noise)
+@primitive("floor(x: Any) -> Any", r"\left\lfloor #1\right\rfloor", _floor_noise, increasing=True)
 def floor(x: Array) -> Array:
     """The largest whole number that is at most x."""
     return ar.floor(x)
@@ -78,6 +84,7 @@ def ratio(x: Array, y: Array) -> Array:
     "max(x: Any, y: Any) -> Any",
     r"\max\left\{#1, #2\right\}",
     lambda m, z, x, y: np.maximum(x.data + x.noise, y.data + y.noise) - z,
+    increasing=True,
 )
 def maximum(x: Array, y: Array) -> Array:
     """The larger, entry by entry."""
@@ -88,6 +95,7 @@ def maximum(x: Array, y: Array) -> Array:
     "min(x: Any, y: Any) -> Any",
     r"\min\left\{#1, #2\right\}",
     lambda m, z, x, y: z - np.minimum(x.data - x.noise, y.data - y.noise),
+    increasing=True,
 )
 def minimum(x: Array, y: Array) -> Array:
     """The smaller, entry by entry."""

@@ -28,7 +28,7 @@ def _at_noise(m: MDP, y: Array, x: Value, k: Value) -> Array:
     return at(np.broadcast_to(x.noise, x.data.shape), k.data) + noise.none(m, y, x, k)
 
 
-@primitive("at(x: Any, k: Nat) -> AnyStep", "{#(1)}_{#2}", _at_noise)
+@primitive("at(x: Any, k: Nat) -> AnyStep", "{#(1)}_{#2}", _at_noise, increasing=True)
 def at(x: Array, k: Array) -> Array:
     """Step k of x alone."""
     k = k.reshape(-1, *[1] * (x.ndim - 1))
@@ -61,5 +61,6 @@ derived(
     "sum(mu * at(v, 0))",
     "The mean of v at step 0 under mu.",
     r"\mathbb{E}_{\mu} {#(1)}_0",
+    increasing=True,
 )
 derived("J(pi: Policy) -> Real", "start(V(pi))", "The value from mu.", r"J#M\left(#1\right)")

@@ -113,8 +113,8 @@ class Repair(Exercise):
         """Where the reference is nearest to failing, anything less is likeliest to fail."""
         for case in [*([x] for x in _CASES[self.claim.setting]), []]:
             found = tightest(self._that(self.claim.statement.claim, *case).statement, _BRIEF)
-            if instance := found.instance if isinstance(found, Tightness) else found.counterexample:
-                yield instance
+            if found.instance:
+                yield found.instance
 
     @cached_property
     def _panel(self) -> list[Instance]:
@@ -177,14 +177,13 @@ class Repair(Exercise):
         """The largest bound / reference found, and if it is above 1, the instance."""
         claim = self._that(f"{text(bound)} <= {text(self._reference)}")
         found = tightest(claim.statement, replace(GRADING, effort=0.3))
-        extreme = found.instance if isinstance(found, Tightness) else found.counterexample
         worst: tuple[float, Instance | None] = 1.0, None
-        for instance in filter(None, (extreme, *self._panel)):
+        for instance in filter(None, (found.instance, *self._panel)):
             certificate = _judged_on(claim, instance)
             if certificate.status is Status.FAILS and (entry := certificate.entry):
                 positive = as_float(entry.right) > 0
                 ratio = as_float(balls.divide(entry.left, entry.right)) if positive else inf
-                if isinstance(found, Tightness) and instance is extreme:
+                if isinstance(found, Tightness) and instance is found.instance:
                     ratio = max(ratio, found.ratio)
                 worst = (ratio, instance) if ratio > 1.001 * worst[0] else worst
         return worst
