@@ -1,7 +1,8 @@
 """Every outcome of the `empirical` draws, where they are few. Then nothing is left to chance."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import combinations_with_replacement, product
 from math import comb, factorial, prod
@@ -19,7 +20,7 @@ from theorycheck.errors import TooMuchWork, Undecided, Undefined
 from theorycheck.instances.instance import Instance
 from theorycheck.language import build
 from theorycheck.language.claim import Claim
-from theorycheck.language.tree import Chance, Term, literal, written
+from theorycheck.language.tree import Chance, Drawn, Term, literal, written
 from theorycheck.language.word import Value
 from theorycheck.readers.decide import decide
 from theorycheck.readers.evaluate import Evaluation
@@ -28,8 +29,12 @@ FEW = 1024
 _MAX_NUMBERS = 2**18
 
 
+def only_empirical(question: Question) -> bool:
+    return all(draw.sampler == "empirical" for draw in question.claim.draws)
+
+
 def are_few(question: Question, P: Array, lengths: list[int]) -> bool:
-    if any(draw.sampler != "empirical" for draw in question.claim.draws):
+    if not only_empirical(question):
         return False
     count = 1
     for n, support in product(lengths, (P != 0).sum(-1).ravel().tolist()):
@@ -101,6 +106,11 @@ def _rounded(term: Term, batch: Instance) -> Value:
     except Undefined:
         nothing = np.full((1, *evaluation.shape(term)), np.nan)
         return Value(nothing, nothing)
+    return replace(rounded(x), stochastic=evaluation.value(term).stochastic)
+
+
+def rounded(x: Array) -> Value:
+    """An exact array in floats, with its error. Raises `Undecided` if that is not small."""
     data = ar.floats(x)
     if not np.isfinite(data).all():
         raise Undecided
@@ -108,7 +118,18 @@ def _rounded(term: Term, batch: Instance) -> Value:
     error = np.array([2 * float(y) for y in slips]).reshape(data.shape)
     if error.max() > 1e-12 * (1 + np.abs(data).max()):
         raise Undecided
-    return Value(data, error if error.any() else None, evaluation.value(term).stochastic)
+    return Value(data, error if error.any() else None)
+
+
+def on_outcome(chance: Chance, models: Mapping[Drawn, Array], root: Evaluation) -> Array:
+    """What a `prob` or a `mean` averages, exactly, when each draw gives that estimate of P."""
+    drawn: dict[Term, Value] = {x: Value(root.batch.mdp.replace(P=P)) for x, P in models.items()}
+    outcome = Evaluation(root.batch, drawn, root)
+    if chance.op == "mean":
+        return np.asarray(outcome.value(chance.body).data)
+    if (holds := decide(chance.body, outcome).holds) is None:
+        raise Undecided
+    return ar.exact([int(holds)])
 
 
 def unusable(claim: Claim, instance: Instance) -> str:
@@ -136,17 +157,8 @@ def certify_all(question: Question, instance: Instance, work: float = WORK) -> C
 
         def terms(chance: Chance) -> Iterator[Array]:
             for k, weight in enumerate(weights):
-                drawn: dict[Term, Value] = {
-                    x: Value(batch.mdp.replace(P=P[k : k + 1]))
-                    for x, P in zip(claim.draws, models, strict=True)
-                }
-                outcome = Evaluation(batch, drawn, root)
-                if chance.op == "mean":
-                    yield outcome.value(chance.body).data * np.array([weight], object)
-                elif (holds := decide(chance.body, outcome).holds) is None:
-                    raise Undecided
-                else:
-                    yield np.array([weight * int(holds)], object)
+                drawn = {x: P[k : k + 1] for x, P in zip(claim.draws, models, strict=True)}
+                yield on_outcome(chance, drawn, root) * np.array([weight], object)
 
         known: dict[Term, Value] = {x: Value(np.asarray(sum(terms(x)))) for x in question.chances}
         decision = decide(claim.conclusion, Evaluation(batch, known))
@@ -154,7 +166,7 @@ def certify_all(question: Question, instance: Instance, work: float = WORK) -> C
             raise Undecided
         return Certificate(Status.HOLDS if decision.holds else Status.FAILS, decision.entry)
 
-    if any(draw.sampler != "empirical" for draw in claim.draws):
+    if not only_empirical(question):
         return None
     try:
         with metered(work):

@@ -64,11 +64,13 @@ def learners_of(draws: Sequence[Drawn], imports: Sequence[str]) -> dict[str, typ
 class Experiment:
     """Raises `Undefined` if nothing can be drawn. `given` overrides the values of some terms."""
 
+    reader = Reading
+
     def __init__(
         self, question: Question, batch: Instance, given: Mapping[Term, Value] | None = None
     ) -> None:
         spend(300_000)
-        self.question, self.batch, self.reading = question, batch, Reading(batch, given)
+        self.question, self.batch, self.reading = question, batch, self.reader(batch, given)
         self.laws = {
             draw: LAWS[draw.sampler](draw, self.reading, keep, question.learners)
             for draw, keep in question.keep.items()
@@ -103,7 +105,7 @@ class Experiment:
 
     def observe(self, drawn: Mapping[Term, Value], n: int) -> Samples:
         """What n runs show."""
-        reading = Reading(self.batch, drawn, self.reading)
+        reading = self.reader(self.batch, drawn, self.reading)
 
         def sample(chance: Chance) -> Sample:
             nothing = np.array([np.nan])

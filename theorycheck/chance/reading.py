@@ -122,7 +122,7 @@ class Loop:
             bound[self.fold.index] = _Turns(index.astype(float))
             starts = np.flatnonzero(np.diff(owners, prepend=-1))
             charge(places, calls=30, passes=20)
-            reading = Reading(self.outer.batch, bound, self.outer, self.outer.noisy)
+            reading = type(self.outer)(self.outer.batch, bound, self.outer, self.outer.noisy)
             yield Block(reading, len(places), owners[starts], starts)
             done, length = done + length, min(4 * length, longest)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -78,6 +79,17 @@ class Sample:
             return self
         low, high = (np.where(self.defined, self.guess, x) for x in (self.low, self.high))
         return replace(self, low=low, high=high)
+
+    def vague_runs(self) -> list[int]:
+        """Those whose value is known to less than a millionth of the range."""
+        vague = self.high - self.low > 1e-6 * (self.limits[1] - self.limits[0])
+        return np.flatnonzero(vague.reshape(len(self), -1).any(1) | ~self.defined).tolist()
+
+    def narrowed(self, known: Mapping[int, Interval]) -> Sample:
+        low, high, guess = (np.array(x, float) for x in (self.low, self.high, self.guess))
+        for run, ends in known.items():
+            low[run], high[run], guess[run] = *ends, sum(ends) / 2
+        return replace(self, low=low.clip(*self.limits), high=high.clip(*self.limits), guess=guess)
 
     def __len__(self) -> int:
         return len(self.low)

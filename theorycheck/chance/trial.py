@@ -7,9 +7,11 @@ So a true claim is rejected with probability at most L, whatever the search did 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from math import inf
 
-from theorycheck.chance import exact
+from theorycheck.chance import exact, scrutiny
 from theorycheck.chance.experiment import Experiment, Question, Samples, Series
 from theorycheck.engine.certify import Certificate, Status
 from theorycheck.errors import Undefined
@@ -30,6 +32,7 @@ class Evidence:
     seed: tuple[int, ...] = ()
     runs: int = 0
     level: float = 0.0
+    doubted: bool = False  # they reject the claim at first sight, but rounding may be the cause
 
     @property
     def hangs_on_ties(self) -> bool:
@@ -64,7 +67,22 @@ def enumerated(question: Question, instance: Instance, work: float) -> Evidence 
 def look(series: Series, instance: Instance, runs: int, level: float) -> Evidence:
     samples = series.extend(runs)
     fails = series.experiment.rejects(samples, level)
-    return Evidence(instance, series.experiment, fails, None, samples, series.seed, runs, level)
+    first = Evidence(instance, series.experiment, fails, None, samples, series.seed, runs, level)
+    return (
+        _scrutinised(first) if fails and scrutiny.is_needed(series.experiment.question) else first
+    )
+
+
+def _scrutinised(first: Evidence) -> Evidence:
+    with suppress(Undefined):
+        experiment = scrutiny.Scrutiny(first.experiment, first.instance)
+        samples = Series(experiment, first.seed).extend(first.runs)
+        fails = experiment.rejects(samples, first.level)
+        settled = (
+            not any(x.vague_runs() for x in samples.values()) and experiment.lead(samples) > -inf
+        )
+        return replace(first, fails=fails, samples=samples, doubted=not (fails or settled))
+    return replace(first, fails=False, doubted=True)
 
 
 class Trials:
@@ -90,7 +108,7 @@ class Trials:
         while True:
             level, self.looks = self.next_level, self.looks + 1
             evidence = look(series, instance, runs, level)
-            hopeless = runs >= 30 and experiment.lead(series.samples) <= 0
-            if evidence.fails or hopeless or 2 * runs > most:
+            hopeless = runs >= 30 and experiment.lead(evidence.samples or {}) <= 0
+            if evidence.fails or evidence.doubted or hopeless or 2 * runs > most:
                 return evidence
             runs *= 2

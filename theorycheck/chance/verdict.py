@@ -98,11 +98,12 @@ class _Inquiry:
                     return (
                         self.failure(found) if found.fails else self.result(Verdict.PROVED, reason)
                     )
+        tested = []
         for pilot, runs in self.ladder.suspects(self.searched):
             if (found := self.confirm(pilot, runs)) and found.fails:
                 return self.failure(self.shrunk(pilot, runs, found) if small else found)
-        tested = []
-        for point, runs, most in self.finalists():
+            tested += [found] if found and found.doubted else []
+        for point, runs, most in () if tested else self.finalists():
             instance = self.candidates.exact(point)
             if instance and (found := self.trials.test(instance, runs, most)):
                 if found.fails:
@@ -199,6 +200,12 @@ class _Inquiry:
         return replace(result, counterexample=found.instance)
 
     def without_failure(self, tested: list[Evidence]) -> RandomResult:
+        if doubted := next((x for x in tested if x.doubted), None):
+            reason = (
+                "the claim fails in floats, but rounding may be the cause: it can tip a `greedy` "
+                "choice or a `floor`, and grow in an `iterate`."
+            )
+            return self.result(Verdict.INCONCLUSIVE, reason, doubted)
         if tied := next((x for x in tested if x.hangs_on_ties), None):
             reason = (
                 "the claim fails if sides that agree to within rounding are equal, and floats "

@@ -29,6 +29,8 @@ class Value:
 
 # (the MDP, the result, the arguments' Values) -> the result's error, before its own rounding
 Noise: TypeAlias = Callable[..., Any]
+# (the result, the arguments' Values) -> where their errors could have made the result jump
+Doubt: TypeAlias = Callable[..., Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +48,7 @@ class Word:
     noise: Noise | None = field(default=None, repr=False)
     shared: bool = False  # the same in the MDP and in every `Model` variable
     increasing: bool = False  # in every entry of its arguments, but for counts
+    doubt: Doubt | None = field(default=None, repr=False)  # of a word that is not continuous
 
     @property
     def usage(self) -> str:

@@ -24,7 +24,8 @@ _DATA: dict[str, Callable[..., Array]] = {
 def _power_noise(z: Array, x: Value, y: Value) -> Array:
     base, size = np.abs(x.data), np.abs(z)
     through_exponent = y.noise * size * np.abs(np.log(base + 1e-300))
-    return np.abs((base + x.noise) ** y.data - size) + through_exponent + 0 * x.noise
+    jump = (base <= x.noise) & (np.abs(y.data) < y.noise)  # 0**0 is 1, and 0**y is 0 just beside it
+    return np.abs((base + x.noise) ** y.data - size) + through_exponent + jump + 0 * x.noise
 
 
 def _product_noise(z: Array, x: Value, y: Value) -> Array | float:

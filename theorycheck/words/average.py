@@ -39,7 +39,7 @@ def optimal_gain(m: MDP) -> Array:
     return average.optimal_gain(m)
 
 
-@primitive("pistar -> DetPolicy", r"\pi#M^{\star}")
+@primitive("pistar -> DetPolicy", r"\pi#M^{\star}", doubt=noise.always)
 def optimal_policy(m: MDP) -> Array:
     """The policy at which policy iteration stops. Its gain is the best from every state."""
     return average.policy_iteration(m)

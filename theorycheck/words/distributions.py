@@ -15,7 +15,12 @@ glossary = Glossary(*SETTINGS)
 primitive, derived = glossary.primitive, partial(glossary.derived, reads_mdp=False)
 
 
-@primitive("greedy(f: Table) -> DetPolicy", noise=noise.none)
+def _greedy_doubt(y: Array, f: Value) -> Array:
+    chosen = (y * (f.data - f.noise)).sum(-1, keepdims=True)
+    return ((y == 0) & (f.data + f.noise > chosen)).any(-1, keepdims=True)
+
+
+@primitive("greedy(f: Table) -> DetPolicy", noise=noise.none, doubt=_greedy_doubt)
 def greedy(f: Array) -> Array:
     """One-hot on each row's largest entry. The lowest action wins a tie."""
     return policies.greedy(f)

@@ -55,7 +55,17 @@ def _floor_noise(m: MDP, y: Array, x: Value) -> Array:
     return 0 * x.noise + np.floor(x.noise)
 
 
-@primitive("floor(x: Any) -> Any", r"\left\lfloor #1\right\rfloor", _floor_noise, increasing=True)
+def _floor_doubt(y: Array, x: Value) -> Array:
+    return (x.data - x.noise < y) | (x.data + x.noise >= y + 1)
+
+
+@primitive(
+    "floor(x: Any) -> Any",
+    r"\left\lfloor #1\right\rfloor",
+    _floor_noise,
+    increasing=True,
+    doubt=_floor_doubt,
+)
 def floor(x: Array) -> Array:
     """The largest whole number that is at most x."""
     return ar.floor(x)
@@ -74,7 +84,11 @@ def _ratio_noise(m: MDP, y: Array, x: Value, d: Value) -> Array:
     return np.where((x.data == 0) & (d.data == 0), x.noise + d.noise, noise.quotient(m, y, x, d))
 
 
-@primitive("ratio(x: Any, y: Any) -> Any", r"\frac{#1}{#2}", _ratio_noise)
+def _ratio_doubt(y: Array, x: Value, d: Value) -> Array:
+    return (d.data == 0) & (x.noise + d.noise > 0)
+
+
+@primitive("ratio(x: Any, y: Any) -> Any", r"\frac{#1}{#2}", _ratio_noise, doubt=_ratio_doubt)
 def ratio(x: Array, y: Array) -> Array:
     """x / y, where 0/0 is 0."""
     return ar.ratio(x, y)

@@ -25,7 +25,12 @@ def _imbalance(P: Array, x: Array) -> Array:
     return 8 * np.abs(flow).max(-1)[..., None, None]
 
 
-@primitive("lp_solution -> Table", r"\rho#M^{\mathrm{LP}}", lambda m, y: _slip(m, y) * (y > 0))
+@primitive(
+    "lp_solution -> Table",
+    r"\rho#M^{\mathrm{LP}}",
+    lambda m, y: _slip(m, y) * (y > 0),
+    doubt=noise.always,
+)
 def lp_solution(m: MDP) -> Array:
     """A stationary state-action distribution of mean reward `lp_value`: the simplex method's."""
     x = programme.best_stationary_distribution(m)
@@ -38,7 +43,16 @@ def _conditional_noise(m: MDP, y: Array, x: Value, pi: Value) -> Array:
     return np.where(mass == 0, pi.noise, np.minimum(own, 1)) + noise.none(m, y, x, pi)
 
 
-@primitive("conditional(x: Table, pi: Policy) -> Policy", noise=_conditional_noise)
+def _conditional_doubt(y: Array, x: Value, pi: Value) -> Array:
+    mass, blur = (z.sum(-1, keepdims=True) for z in (x.data, x.noise + 0 * x.data))
+    return (blur > 0) & (mass <= blur)
+
+
+@primitive(
+    "conditional(x: Table, pi: Policy) -> Policy",
+    noise=_conditional_noise,
+    doubt=_conditional_doubt,
+)
 def conditional(x: Array, pi: Array) -> Array:
     """The policy x(a | s) of a state-action distribution, and pi in the states that x misses."""
     return oreps.conditional(x, pi)

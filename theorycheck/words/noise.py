@@ -2,8 +2,9 @@
 
 A rule takes the MDP, the result y and the arguments' Values, and estimates the error that y
 inherits. The evaluator adds y's own rounding. An undefined argument has an error that is not
-finite, and every rule must pass that on. These are estimates that steer the search: no verdict
-rests on them.
+finite, and every rule must pass that on. These are estimates. They steer the search, and say which
+runs count against a random claim; `refuted` and `proved` never rest on them. Where a word jumps,
+its rule assumes that floats took the right side, and its `doubt` says where they may not have.
 """
 
 import numpy as np
@@ -27,6 +28,11 @@ def blurred(x: Value) -> Array:
 def none(m: MDP, y: Array, *args: Value) -> Array | float:
     """For a discrete result: right, or undefined."""
     return 0.0 * sum(worst(x.noise, y) for x in args)
+
+
+def always(y: Array, *args: Value) -> bool:
+    """The doubt of an optimiser, which does not tell how near its ties were."""
+    return True
 
 
 def entrywise(m: MDP, y: Array, *args: Value) -> Array | float:
