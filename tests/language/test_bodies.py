@@ -1,5 +1,6 @@
 """How the source of a theorem is read."""
 
+import functools
 import math
 from fractions import Fraction
 
@@ -7,7 +8,7 @@ import pytest
 
 import theorycheck.discounted as words
 from tests.support import run
-from theorycheck import InputError
+from theorycheck import InputError, episodic
 from theorycheck.discounted import (
     Count,
     Greedy,
@@ -21,6 +22,7 @@ from theorycheck.discounted import (
     theorem,
 )
 from theorycheck.discounted import T as backup_of
+from theorycheck.language.source import spelt
 from theorycheck.words import read
 
 SHAVED, THIRD, ROUNDED = 1.99, Fraction(1, 3), 1 / 3
@@ -59,7 +61,7 @@ def test_a_body_becomes_the_command_lines_text():
     assert Greedy["f"] is Greedy
 
 
-@pytest.mark.parametrize("name", ["gamma", "S"])
+@pytest.mark.parametrize("name", ["gamma", "S", "γ"])
 def test_a_constant_cannot_stand_in_for_a_part_of_the_mdp(tmp_path, name):
     (tmp_path / "mine.py").write_text(
         f"from theorycheck.discounted import *\n{name} = 0.9\n"
@@ -67,7 +69,7 @@ def test_a_constant_cannot_stand_in_for_a_part_of_the_mdp(tmp_path, name):
     )
     result = run("check", tmp_path / "mine.py")
     assert result.status == 2
-    assert f"assume({name} == " in result.err
+    assert f"assume({spelt(name)} == " in result.err
 
 
 def test_every_theorem_that_a_function_makes_is_checked(tmp_path):
@@ -144,6 +146,51 @@ def with_a_wrong_kind(f: Table):
     return words.P(f) <= 1
 
 
+@theorem
+def with_a_caret():
+    return (1 - gamma) ^ 2 == 1 - gamma * gamma
+
+
+@define
+def next_square(x):
+    y = x + 1
+    return y ^ 2
+
+
+@theorem
+def with_a_caret_in_a_word():
+    return next_square(gamma) == gamma + 1
+
+
+@theorem
+def with_two_spellings(eps: Count):
+    return all(eps == ε for ε in range(3))
+
+
+@theorem
+def with_another_settings_word(f: Table):
+    return episodic.T(f) <= f
+
+
+@define
+def doubled(x):
+    twice = lambda y: 2 * y  # noqa: E731
+    return twice(x)
+
+
+@theorem
+def with_a_function_in_a_word():
+    return doubled(gamma) <= 2
+
+
+def test_a_decorator_that_would_be_ignored_is_refused():
+    def identity(x):
+        return x
+
+    with pytest.raises(InputError, match="decorator"):
+        define(functools.wraps(identity)(lambda x: -x))
+
+
 @pytest.mark.parametrize(
     ("wrong", "offer"),
     [
@@ -155,6 +202,11 @@ def with_a_wrong_kind(f: Table):
         (with_dots_first, "previous step"),
         (with_a_name_reused, "twice"),
         (with_a_wrong_kind, "P(v: Vector)"),
+        (with_a_caret, "Write `**`"),
+        (with_a_caret_in_a_word, "Write `**`"),
+        (with_two_spellings, "one name"),
+        (with_another_settings_word, "one setting"),
+        (with_a_function_in_a_word, "`@define` too"),
     ],
     ids=lambda x: getattr(x, "id", ""),
 )
@@ -167,3 +219,5 @@ def test_a_bad_body_is_refused_at_its_line(wrong, offer):
 
 del with_a_loop, with_no_kind, with_a_rounded_constant, with_a_foreign_function
 del with_a_hidden_word, with_dots_first, with_a_name_reused, with_a_wrong_kind  # not for pytest
+del with_a_caret, with_a_caret_in_a_word, with_two_spellings, with_another_settings_word
+del with_a_function_in_a_word

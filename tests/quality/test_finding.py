@@ -69,6 +69,8 @@ def test_a_counterexample_holds_up_by_hand():
         ("eta: Pos", "eta * (1 - gamma)**3 == 1/8"),
         ("M: Model", "l1(M) == 0 and M.r == 1 - r"),
         ("pi: Greedy[Qstar + r]", "S >= 8 and A >= 8"),
+        ("e: Seq[Table], eps: Pos", "all(100 * sum(e[k]**2) <= eps for k in range(9))"),
+        ("e: Seq[Table], t: Count", "all(norm(e[k]) <= 1e-4 for k in range(t + 5))"),
     ],
 )
 def test_an_assumption_is_met_by_construction(forall, assumption):
@@ -133,3 +135,11 @@ def test_a_false_bound_falls_at_any_scale(scale, seed):
 def test_a_strict_bound_falls_to_a_tie():
     result = search(claim("Vstar < 1 / (1 - gamma)"), Budget())
     assert result.entry.left == result.entry.right
+
+
+@pytest.mark.parametrize("cap", ["eps", "1/10"])
+@pytest.mark.parametrize("text", ["norm(e[t]) <= {}", "t >= 1"])
+def test_meeting_a_loop_of_bounds_hides_nothing_outside_it(text, cap):
+    bounded = f"all(norm(e[k]) <= {cap} for k in range(t))"
+    found = claim(text.format(cap), "e: Seq[Vector], t: Nat, eps: Pos", [bounded])
+    assert search(found, Budget(effort=0.1), small=False).verdict is Verdict.REFUTED

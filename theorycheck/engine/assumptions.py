@@ -8,6 +8,7 @@ instances: every assumption is still checked afterwards, so a step that fails do
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
@@ -15,10 +16,23 @@ import numpy as np
 
 from theorycheck import arithmetic as ar
 from theorycheck.arithmetic import Array
+from theorycheck.errors import Undefined
 from theorycheck.instances.instance import Arrays, Layout, Slot
+from theorycheck.language import build
 from theorycheck.language.claim import Claim
 from theorycheck.language.kinds import Domain
-from theorycheck.language.tree import Apply, Compare, Literal, Term, Variable, conjuncts, unfolded
+from theorycheck.language.tree import (
+    Apply,
+    Compare,
+    Fold,
+    Index,
+    Literal,
+    Term,
+    Variable,
+    conjuncts,
+    unfolded,
+    written,
+)
 from theorycheck.mdp.policies import switch
 from theorycheck.readers.evaluate import Evaluation
 
@@ -71,7 +85,7 @@ class Plan:
         for variable, table in claim.greedy.items():
             self._adopt(Construction(variable.name, self.reads(table), partial(_greedy, table)))
         for assumption in claim.assumptions[len(claim.greedy) :]:
-            for condition in conjuncts(assumption):
+            for condition in _bounds(assumption):
                 any(map(self._adopt, self._constructions(condition)))
         self.order = sorted(self.slots, key=lambda name: len(self._before(name)))
 
@@ -128,6 +142,10 @@ class Plan:
             for side, sign, other in ((left, op, right), (right, MIRRORED[op], left)):
                 if self._slot(unfolded(side)) == name:
                     yield Construction(name, self.reads(other), partial(_bounded, sign, other))
+        if (capped := _capped_sequence(condition)) and capped[0] in self.slots:
+            loop = capped[1]
+            reads = self.reads(right) | self.reads(loop.start) | self.reads(loop.stop)
+            yield Construction(capped[0], reads, partial(_clipped, loop, unfolded(right)))
         for name in latest_first if op == "==" else ():
             slot, reads = self.slots[name], self.reads(condition)
             free = slot.domain is Domain.REAL or (not slot.axes and not slot.domain.whole)
@@ -136,7 +154,8 @@ class Plan:
 
     def finish(self, draft: Draft, name: str) -> None:
         for step in self._steps[name]:
-            draft.set(name, step.build(draft, self.slots[name]))
+            with suppress(Undefined):
+                draft.set(name, step.build(draft, self.slots[name]))
 
     def complete(self, arrays: Arrays, exact: bool = True) -> Draft:
         """The batch with every construction applied."""
@@ -146,12 +165,54 @@ class Plan:
         return draft
 
 
+def _bounds(assumption: Term) -> Iterator[Term]:
+    """Its parts, with `all(x[k] <= c for k in ...)` as `max(x[k] for k in ...) <= c`."""
+    for part in conjuncts(assumption):
+        if not (isinstance(part, Fold) and part.op == "all"):
+            yield part
+            continue
+        for each in (x for x in _bounds(part.body) if isinstance(x, Compare) and x.op != "=="):
+            sides = ((each.left, each.op, each.right), (each.right, MIRRORED[each.op], each.left))
+            for side, op, bound in sides:
+                if part.index not in bound.free:
+                    worst = "max" if "<" in op else "min"
+                    fold = Fold(side.type, worst, part.index, side, part.start, part.stop)
+                    yield build.compare(op, fold, bound)
+
+
 def _same_transitions(condition: Compare) -> str | None:
     """M, if the condition is `l1(M) == 0`."""
     match unfolded(condition.left), condition.op, unfolded(condition.right):
         case Apply(word=word, args=(Variable(name=name),)), "==" | "<=", Literal(value=0):
             return name if word.name == "l1" else None
     return None
+
+
+def _capped_sequence(condition: Compare) -> tuple[str, Fold] | None:
+    """e and the loop, if the condition is `max(norm(e[k]) for k in ...) <= c`, or has `abs`."""
+    loop, cap = unfolded(condition.left), unfolded(condition.right)
+    if not (isinstance(loop, Fold) and loop.op == "max" and condition.op == "<=") or cap.type.axes:
+        return None
+    inner, words = unfolded(loop.body), list[str]()
+    while isinstance(inner, Apply) and len(inner.args) == 1:
+        words.append(inner.word.name)
+        inner = unfolded(inner.args[0])
+    match inner, words:
+        case Index(sequence=Variable(name=name), position=k), ["abs"] | ["max", "abs"]:
+            return (name, loop) if written(k) is loop.index else None
+    return None
+
+
+def _clipped(loop: Fold, cap: Term, draft: Draft, slot: Slot) -> Array:
+    """The sequence, with the entries that the loop reads moved into [-cap, cap]."""
+    x, counts = draft.arrays[slot.name], draft.evaluation.counts
+    c, start, stop = (
+        y.reshape(-1, *[1] * (x.ndim - 1))
+        for y in (draft.bound(cap, -1), counts(loop.start), counts(loop.stop))
+    )
+    k = np.arange(x.shape[1]).reshape(-1, *[1] * (x.ndim - 2))
+    clipped = np.where((start <= k) & (k < stop), ar.minimum(ar.maximum(x, -c), c), x)
+    return _inside(clipped, x, slot.domain)
 
 
 def _true_transitions(draft: Draft, slot: Slot) -> Array:

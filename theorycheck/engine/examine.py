@@ -12,6 +12,7 @@ from theorycheck.engine.certify import Certificate, Status, certify, refined
 from theorycheck.engine.climb import Generation
 from theorycheck.engine.space import Genes, Space
 from theorycheck.engine.tally import Tally
+from theorycheck.engine.ties import fails_if_equal
 from theorycheck.errors import TooMuchWork, Undecided, Undefined
 from theorycheck.instances.instance import Instance
 
@@ -61,6 +62,8 @@ class Examiner:
                     arrays = self.space.express(genes).arrays
                     instance = refined(lambda: self.space.exact(arrays, 0))
                     certificate = certify(self.space.claim, instance, hasty=True)
+                    if certificate.status is Status.TIED and not self.tally.tied:
+                        self.tally.tied += fails_if_equal(self.space.claim, instance)
             except Undefined:
                 certificate = Certificate(Status.UNUSABLE)
             except (TooMuchWork, Undecided):

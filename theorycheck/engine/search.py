@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 
+from theorycheck.engine import ties
 from theorycheck.engine.aims import aims
 from theorycheck.engine.certify import Status, certify
 from theorycheck.engine.hunt import Hunt
@@ -74,6 +75,8 @@ def refutation(claim: Claim, counterexample: Instance, seed: int, tally: Tally) 
 
 
 def without_finding(tally: Tally) -> tuple[Verdict, str]:
+    if tally.tied:
+        return Verdict.INCONCLUSIVE, ties.REASON
     if tally.unsettled:
         return Verdict.INCONCLUSIVE, (
             "the claim fails in floating point on some instances that exact arithmetic could not "
@@ -101,6 +104,8 @@ def _evaluated_once(claim: Claim, instance: Instance, seed: int) -> Result:
     tally = Tally(1, int(certificate.status is not Status.UNUSABLE))
     if certificate.status is Status.FAILS:
         return refutation(claim, instance, seed, tally)
+    if certificate.status is Status.TIED and ties.fails_if_equal(claim, instance):
+        return Result(claim, Verdict.INCONCLUSIVE, ties.REASON, seed, tally)
     verdict, reason = {
         Status.HOLDS: (Verdict.PROVED, "it holds on this MDP, by one exact evaluation."),
         Status.TIED: (Verdict.UNREFUTED, "on this MDP its sides agree to thousands of digits."),

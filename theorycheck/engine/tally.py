@@ -16,6 +16,7 @@ class Tally:
     confirmed: int = 0  # usable in exact arithmetic too
     abandoned: int = 0  # batches that took too much work
     unsettled: int = 0  # instances that fail in floats, and that exact arithmetic could not judge
+    tied: int = 0  # instances that fail if sides which cannot be told apart are equal
     ranges: dict[str, tuple[float, float]] = field(default_factory=dict)  # of the usable instances
 
     def count(self, generation: Generation) -> None:
@@ -41,6 +42,7 @@ class Tally:
             self.confirmed + other.confirmed,
             self.abandoned + other.abandoned,
             self.unsettled + other.unsettled,
+            self.tied + other.tied,
             dict(self.ranges),
         )
         for name, ends in other.ranges.items():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import Any
 
 from theorycheck.language.claim import Statement
+from theorycheck.language.source import spelt
 from theorycheck.language.symbols import Definition, Quoted, Symbol
 
 _ELSEWHERE = "Make a new word with `@define`, or write a plain `@given` test."
@@ -27,6 +28,7 @@ class Body:
     """A theorem's conclusion and steps. They share all of its lets and assumptions."""
 
     def __init__(self, quoted: Quoted, setting: str) -> None:
+        self.setting = setting
         self._origins: dict[str, str] = {}
         self._lets: list[str] = []
         self.imports: dict[str, None] = {}  # the files of the learners that it names, in order
@@ -34,7 +36,7 @@ class Body:
         self._definitions: dict[str, Definition] = {}
         self._quoted, self._text = quoted, _Text(quoted, self)
         self.declared = _assigned(quoted.syntax) | set(_parameters(quoted))
-        self._text.local = set(self.declared)
+        self._text.declare(self.declared, quoted.syntax)
 
         forall = self._at(quoted.syntax, ", ".join(map(self._variable, quoted.syntax.args.args)))
         assumptions, draws, steps = [], [], []
@@ -110,11 +112,12 @@ class Body:
         quoted, name = definition.quoted, definition.quoted.function.__name__
         if quoted in within:
             raise user.error(at, f"`{name}` is defined by itself.", "Use `iterate`.")
-        if name in self.declared or self._definitions.get(name, definition) is not definition:
+        others = {*self.declared, *(k for k, x in self._definitions.items() if x is not definition)}
+        if spelt(name) in map(spelt, others):
             raise user.error(at, f"Two things are called `{name}`.", "Rename one of them.")
         if name not in self._definitions:
             text = _Text(quoted, self, [*within, quoted])
-            text.local = set(parameters := _parameters(quoted))
+            text.declare(parameters := _parameters(quoted), quoted.syntax)
             *lines, last = _lines(quoted)
             for line in lines:
                 for local, value in _assignments(line, quoted):
@@ -138,6 +141,33 @@ class _Text(ast.NodeTransformer):
     def __call__(self, node: ast.expr, quotes: bool = True) -> str:
         self.quotes = quotes
         return ast.unparse(self.visit(deepcopy(node)))
+
+    def declare(self, names: Iterable[str], node: ast.stmt | ast.expr) -> None:
+        for name in names:
+            self._refuse_twin(name, node)
+            self.local = self.local | {name}
+
+    def _refuse_twin(self, name: str, node: ast.stmt | ast.expr) -> None:
+        """Two names of Python's must not become one when Greek letters are spelt out."""
+        inlined = (x for value in self.inlined.values() for x in _free_names(value))
+        for other in {*self.local, *inlined} - {name}:
+            if spelt(other) == spelt(name):
+                problem = f"`{name}` and `{other}` would be read as one name."
+                raise self.quoted.error(node, problem, "Use one spelling, or rename one.")
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        if isinstance(node.op, ast.BitXor):
+            problem = "In a Python file `^` is no power, and binds more loosely than `+`."
+            raise self.quoted.error(node, problem, "Write `**`.")
+        return self.generic_visit(node)
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        if isinstance(node.func, ast.Name) and isinstance(
+            self.inlined.get(node.func.id), ast.Lambda
+        ):
+            problem = f"A `@define` cannot call its own function `{node.func.id}`."
+            raise self.quoted.error(node, problem, "Give that one a `@define` too.")
+        return self.generic_visit(node)
 
     def visit_Constant(self, node: ast.Constant) -> ast.expr:
         if isinstance(node.value, str) and not self.quotes:
@@ -168,16 +198,20 @@ class _Text(ast.NodeTransformer):
         inlined = (x for value in self.inlined.values() for x in _free_names(value))
         if clash := names & {*self.inlined, *inlined}:
             raise self.quoted.error(node, f"`{min(clash)}` has two meanings here.", "Rename one.")
-        outer, self.local = self.local, self.local | names
+        outer = self.local
+        self.declare(names, node)
         result = self.generic_visit(node)
         self.local = outer
         return result
 
     def _outer(self, node: ast.expr, meaning: Any) -> ast.expr:
         match meaning:
-            case Symbol(name):
+            case Symbol(name, setting):
+                if setting not in ("", self.body.setting) and ast.unparse(node) != name:
+                    problem = f"This is the {setting} `{name}`, in a {self.body.setting} theorem."
+                    raise self.quoted.error(node, problem, "A claim has one setting.")
                 hidden = self.local | self.body.declared | set(self.body._definitions)
-                if name in hidden and name not in self.inlined:
+                if spelt(name) in map(spelt, hidden) and name not in self.inlined:
                     problem = f"The word `{name}` is hidden by a name of the theorem that uses it."
                     raise self.quoted.error(node, problem, "Rename that one.")
                 return ast.Name(name)
@@ -188,7 +222,7 @@ class _Text(ast.NodeTransformer):
                 return ast.Name(meaning.__name__)
             case int() | Fraction() | float() if _is_as_typed(meaning):
                 if isinstance(node, ast.Name):
-                    self.body.constants[node.id] = None
+                    self.body.constants[spelt(node.id)] = None
                 digits = str(meaning)
                 return ast.Name(f"({digits})" if set(digits) & set("-/") else digits)
         problem = f"`{ast.unparse(node)}` is neither a word nor an exact constant."

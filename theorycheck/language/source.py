@@ -38,6 +38,7 @@ _REFUSED = (
     (r"\|+|‖", "Bars are not read.", "Write `abs(x)`, or `norm(x)` for the largest entry."),
     (r"&+|∧", "This is not how conditions are joined.", "Write `and`."),
     (r"=>|⇒|->|→", "An arrow is not read.", "Give a premise as an assumption, or write `>=`."),
+    (r"\b(implies|iff)\b", "`\\1` is not read.", "For A implies B, write `not (A) or B`."),
     (r"#", "A claim cannot hold a comment.", "Remove it."),
     (r"√", "A root sign is not read.", "Write `sqrt(x)`."),
     (r"[Σ∑]", "A summation sign is not read.", "Write `sum(x)` or `sum(e for k in range(t))`."),
@@ -49,6 +50,11 @@ _REFUSED = (
     ),
     (rf"\) ?(?=[(\w])(?!{_KEYWORD})", "A product needs its sign.", "Write `(...) * ...`."),
 )
+
+
+def spelt(typed: str) -> str:
+    """With Greek letters and mathematical signs in ASCII."""
+    return typed.translate(_SPELLINGS)
 
 
 @dataclass(frozen=True)
@@ -64,7 +70,7 @@ class Source:
                 "Name its repeated parts with lets.",
                 origin,
             )
-        source = Source(" ".join(typed.translate(_SPELLINGS).split()), origin)
+        source = Source(" ".join(spelt(typed).split()), origin)
         if found := re.search(rf"(\w*?)([{_RAISED}]+)", source.text):
             power = f"{found[1]}**{found[2].translate(_LOWERED)}"
             raise source.error_at(*found.span(), "A superscript is not read.", f"Write `{power}`.")

@@ -19,6 +19,7 @@ class Symbol:
     """A word or a kind, as an importable name. It means something only where source is read."""
 
     name: str
+    setting: str = ""  # of the module that it was imported from
 
     def __getitem__(self, item: object) -> Symbol:
         return self
@@ -39,6 +40,11 @@ class Quoted:
 
     @staticmethod
     def of(function: Callable[..., Any]) -> Quoted:
+        if hasattr(function, "__wrapped__"):
+            raise InputError(
+                f"`{function.__name__}` is read and never run, so a decorator cannot change it.",
+                "Remove the decorator under `@theorem` or `@define`.",
+            )
         then = dict(function.__globals__)
         cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
         for name, cell in cells:

@@ -29,23 +29,26 @@ class Decision:
     entry: Entry | None = field(default=None)
 
 
-def decide(condition: Term, evaluation: Evaluation) -> Decision:
-    """Raises `Undefined` if a term that it reads has no value, and `Undecided` if unsure."""
+def decide(condition: Term, evaluation: Evaluation, guess: bool = False) -> Decision:
+    """Raises `Undefined` if a term that it reads has no value, and `Undecided` if unsure.
+
+    With `guess`, sides that overlap are taken to be equal, and so the decision certifies nothing.
+    """
     match condition:
         case Named(body=body):
-            return decide(body, evaluation)
+            return decide(body, evaluation, guess)
         case Not(term=inner):
-            decision = decide(inner, evaluation)
+            decision = decide(inner, evaluation, guess)
             return (
                 decision if decision.holds is None else replace(decision, holds=not decision.holds)
             )
         case Compare():
-            return _compare(condition, evaluation)
+            return _compare(condition, evaluation, guess)
         case Logic(op=op, args=args):
-            decisions = (decide(part, evaluation) for part in args)
+            decisions = (decide(part, evaluation, guess) for part in args)
         case Fold(op=op, index=index, body=body):
             decisions = (
-                _within(index.name, turn.value(index).data[0], decide(body, turn))
+                _within(index.name, turn.value(index).data[0], decide(body, turn, guess))
                 for turn, _ in evaluation.turns(condition)
             )
         case _:
@@ -65,7 +68,7 @@ def _within(name: str, k: int, decision: Decision) -> Decision:
     return replace(decision, entry=replace(entry, index={name: int(k), **entry.index}))
 
 
-def _compare(term: Compare, evaluation: Evaluation) -> Decision:
+def _compare(term: Compare, evaluation: Evaluation, guess: bool) -> Decision:
     left, right = (evaluation.value(side).data[0, ...] for side in (term.left, term.right))
     charge(left, calls=4, passes=20)
     ranked = []
@@ -74,7 +77,7 @@ def _compare(term: Compare, evaluation: Evaluation) -> Decision:
         try:
             holds: bool | None = balls.compare(x, y) in _SIGNS[term.op]
         except Undecided:
-            holds = None
+            holds = 0 in _SIGNS[term.op] if guess else None
         gap = float(balls.enclose(x) - balls.enclose(y))
         excess = abs(gap) if term.op == "==" else gap if "<" in term.op else -gap
         ranked.append(((holds is False, holds is None, excess), holds, place))

@@ -38,6 +38,6 @@ def export(setting: str, name: str) -> Symbol | list[str]:
     if name == "__all__":  # `import *` must not replace Python's own sum, max and range
         return [x for x in names if not hasattr(builtins, x)] + ["theorem", "define"]
     if name in names:
-        return Symbol(name)
+        return Symbol(name, setting)
     problem = f"`{name}` is not a word of the {setting} setting. {did_you_mean(name, names)}"
     raise AttributeError(problem.strip())
