@@ -66,10 +66,11 @@ def finite_horizon_optimal(pi: Policy) -> Claim:
 def finite_horizon_stationary() -> Claim:
     """An optimal policy must know the time, even if the MDP does not change.
 
-    Use step 0's rewards and transitions twice. If one policy were optimal at both steps, some
-    action would be best both with one step left and with two, and these maxima would add.
+    Both steps have the same rewards, and the last step's transitions play no part. If one policy
+    were optimal at both, some action would be best with one step left and with two, and these
+    maxima would add.
     """
-    assume(H == 2)
+    assume(H == 2 and at(r, 1) == at(r, 0))
     one = at(r, 0)
     two = one + at(P(max_a(one)), 0)
     return max_a(one + two) == max_a(one) + max_a(two)

@@ -138,7 +138,7 @@ def npg_rate(pi: Policy, eta: Pos, t: Count) -> Claim:
     """NPG converges at rate 1/t, whatever the number of states.
 
     The normalisers need no bound of their own: each is paid for by the improvement of that step,
-    and the improvements sum to at most the range of values. A longer step is never worse.
+    and the improvements sum to at most the range of values. A longer step only lowers the bound.
     """
     Z = sum_a(pi * exp(eta * Adv(pi) / (1 - gamma)))
     last = Vstar - V(npg(uniform, eta, t - 1))

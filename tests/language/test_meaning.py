@@ -172,3 +172,21 @@ def test_latex_keeps_the_brackets_that_matter():
         r"{\left(1 - \gamma\right)}^{2} \, \left(r - \left(\varepsilon - 1\right)\right)"
         r" \le \frac{\left\|{Q_{M}^{\star}}\right\|_\infty}{2}"
     )
+
+
+@pytest.mark.parametrize(
+    ("term", "operand"),
+    [
+        ("P(v)**2", "P(v)"),
+        ("T(v)**2", "T(v)"),
+        ("at(P(v), 0)", "P(v)"),
+        ("P(v) * v", "P(v)"),
+        ("2 * sum(v) * S", "2 * sum(v)"),
+        ("relent(v, v)**2", "relent(v, v)"),
+        ("ratio(v, v)**2", "ratio(v, v)"),
+        ("max(k for k in range(S))**2", "max(k for k in range(S))"),
+    ],
+)
+def test_an_operator_does_not_seem_to_reach_past_its_operand(term, operand):
+    known = claim("v <= 0", "v: Vector", setting="episodic")
+    assert rf"\left({latex(known.read(operand))}\right)" in latex(known.read(term))

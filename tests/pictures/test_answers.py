@@ -30,6 +30,11 @@ def test_a_counterexample_shows_where_and_by_how_much_it_fails():
     assert ringed(figure) == [False, True]
 
 
+def test_a_small_second_model_is_written_out():
+    figure = pictures.figure_of(theorycheck.check("M.Vstar <= Vstar", "M: Model"))
+    assert {"M.P = [[[1]]]", "M.r = [[1]]"} <= set(words(figure))
+
+
 def test_close_sides_get_enough_digits_to_differ():
     figure = pictures.figure_of(theorycheck.check("sqrt(max(Vstar)) <= sqrt(1.999999)", mdp=STEP))
     left, right = (x.partition("≈")[2] for x in words(figure) if x.startswith("sqrt"))

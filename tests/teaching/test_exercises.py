@@ -81,6 +81,7 @@ def test_the_bound_to_be_repaired_earns_nothing(key):
         f"{BOUND} * (1 - 1e-40)",
         f"{BOUND} - 1e-200",
         f"min({BOUND}, 50 * eps)",
+        f"{BOUND} * min(1, 1e15 * eps)",
         "0 * sqrt(-eps)",
         f"{BOUND} / max(gamma - 0.99, 0)",
         f"{BOUND} + 0 * log(gamma - 0.6)",
@@ -142,6 +143,37 @@ def test_an_instance_is_marked_by_its_exact_ratio(answer, score):
     assert COURSE["unlucky-greed"].grade(answer).score == score
 
 
+def test_a_cap_beyond_any_search_earns_nothing():
+    mark = COURSE["stopping-rule"].grade("min(gamma / (1 - gamma), 1e40) * norm(T(f) - f)")
+    assert (mark.score, mark.basis) == (0, "certified") and len(repr(mark)) < 1000
+
+
+@pytest.mark.parametrize(("third", "score"), [(1 / 3, 1), (0.333, 1), (0.3, 0)])
+def test_an_instance_may_be_saved_in_rounded_numbers(third, score):
+    answer = KEY["long-journey"]
+    rounded = answer | {"mdp": answer["mdp"] | {"mu": [third] * 3}}
+    assert COURSE["long-journey"].grade(json.dumps(rounded)).score == score
+
+
+@pytest.mark.parametrize("answer", ["2.0", 2.0, "2.", "{2}", "(2)"])
+def test_a_number_may_be_written_as_people_write_it(answer):
+    assert COURSE["one-gain"].grade(answer).score == 1
+
+
+def test_a_let_does_not_give_the_answer_away():
+    @repair("top")
+    @theorem
+    def named(pi: Policy):
+        top = max(r)
+        secret = top / (1 - gamma)
+        return V(pi) <= secret
+
+    assert "top = max(r)" in repr(named) and "secret" not in repr(named)
+    with pytest.raises(InputError, match="Unknown name"):
+        named.grade("secret")
+    assert named.grade("top / (1 - gamma)").score == 1
+
+
 def test_either_of_two_sufficient_assumptions_will_do_but_not_both():
     grade = COURSE["trust-the-programme"].grade
     assert [grade(x).score for x in ("2", "4", "2, 4", "1, 3", "none")] == [1, 1, 0, 0, 0]
@@ -178,7 +210,12 @@ def test_a_flawed_exercise_is_the_instructors_error():
     def unsound(pi: Policy):
         return V(pi) <= 1
 
+    @theorem
+    def from_below(pi: Policy):
+        return -V(pi) <= -min(r) / (1 - gamma)
+
     for flawed in (
+        lambda: repair("-max(r)")(from_below).grade("-min(r) / (1 - gamma)"),
         lambda: false_line(sound).grade(1),
         lambda: repair("1", using=["V(pi)"])(sound),
         lambda: repair("1/2")(unsound).grade("1 / (1 - gamma)"),
@@ -232,3 +269,16 @@ def test_an_instructor_marks_sheets_and_one_bad_sheet_spoils_no_other(run):
     assert not key["problems"] and "`full-range`" in typos["problems"][0]
     assert {x["basis"] for x in named["marks"].values()} == {"invalid"}
     assert "not JSON" in torn["problems"][0]
+    assert len(named["problems"]) == 2
+
+
+def test_odd_sheets_are_reported_and_the_marks_are_saved(run):
+    Path("course.py").write_text(INSTRUCTORS)
+    Path("half.json").write_text('{"x\\ud83d": 1, "one-reward": 2, "One_reward": 1}')
+    Path("twice.json").write_text('{"one-reward": 1, "one-reward": 2}')
+    Path("windows.json").write_bytes('{"one-reward": "2é"}'.encode("cp1252"))
+    sheets = ["half.json", "twice.json", "windows.json"]
+    assert run("exercise", "--from", "course.py", *sheets, "--save", "marks.json")[0] == 2
+    half, twice, windows = json.loads(Path("marks.json").read_text())
+    assert half["total"] == 1 and "answered twice" in half["problems"][1]
+    assert "two values" in twice["problems"][0] and "UTF-8" in windows["problems"][0]

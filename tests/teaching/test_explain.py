@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from theorycheck import catalogue
+from theorycheck import InputError, catalogue
 from theorycheck.discounted import Policy, V, Vstar, assume, gamma, r, step, theorem
 from theorycheck.engine.certify import Status, certify
 from theorycheck.teaching.example import example
@@ -119,6 +119,17 @@ def test_pictures_and_latex(run):
     assert (status, r"\begin{tabular}" in out) == (0, True)
     assert "<svg" in Path("mdp.svg").read_text()
     assert run("explain", "non-concavity", "--plot", "mdp.txt")[:2] == (2, "")
+
+
+def test_no_exhibit_reads_as_a_counterexample_to_a_true_theorem():
+    def words(found):
+        return " ".join(x.get_text() for x in found.figure().axes[0].texts)
+
+    identity, conditional = explain("performance-difference"), explain("lp-value-communicating")
+    assert identity.lesson.variant and "fails" not in words(identity)
+    with pytest.raises(InputError, match="no counterexample"):
+        identity.latex()
+    assert "is dropped" in words(conditional) and "is dropped" in conditional.latex()
 
 
 def test_a_misspelt_id_is_met_with_the_nearest(run):

@@ -46,7 +46,8 @@ def command(
     if sheets:
         raise typer.Exit(_mark(known, names, output))
     if names[1:] or (answer is not None and not names):
-        raise InputError("Name one exercise, or sheets that all end in .json.")
+        odd = [f"`{x}` does not." for x in names if names[1:] and not x.lower().endswith(".json")]
+        raise InputError("Name one exercise, or sheets that all end in .json.", " ".join(odd[:3]))
     chosen = [find(names[0], known)] if names else list(known.values())
     if answer is not None:
         is_file = answer.lower().endswith(".json")

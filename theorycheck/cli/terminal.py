@@ -18,6 +18,7 @@ _VERDICT = re.compile(r"^(refuted|rejected|proved|unrefuted|unproved|inconclusiv
 
 
 def show(text: str) -> None:
+    text = text.encode(errors="backslashreplace").decode()  # JSON may hold half a character
     typer.echo(
         _VERDICT.sub(lambda x: typer.style(x[0], _COLOURS.get(x[0], "yellow"), bold=True), text)
     )

@@ -4,6 +4,7 @@ import json
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -34,13 +35,23 @@ def read_text(path: Path) -> str:
             raise InputError(f"{path} is not UTF-8 text.", 'Save it as "CSV UTF-8".') from None
 
 
+def _unique(path: Path, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if found.setdefault(key, value) is not value and found[key] != value:
+            raise InputError(f"{path} gives {key[:60]!r} two values.", "Keep one of them.")
+    return found
+
+
 def read_json(path: Path) -> Any:
     """Decimals stay strings, so that they can be read exactly."""
     with reading(path):
         _check_length(path)
         content = path.read_bytes()
     try:
-        return json.loads(content, parse_float=str)
+        return json.loads(content, parse_float=str, object_pairs_hook=partial(_unique, path))
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text.", "Save it in that encoding.") from None
     except (ValueError, RecursionError) as error:
         fix = "It may be cut short, or hold other text too. `--save FILE` writes a clean one."
         raise InputError(f"{path} is not JSON: {error}.", fix) from None

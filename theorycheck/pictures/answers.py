@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from theorycheck.arithmetic import Array
 from theorycheck.engine.result import Result
 from theorycheck.errors import InputError
 from theorycheck.formats.tables import nested
 from theorycheck.instances.instance import Instance
-from theorycheck.language.claim import Claim
 from theorycheck.mdp import MDP
 from theorycheck.pictures import style
 from theorycheck.pictures.captions import Caption
@@ -29,16 +29,19 @@ _LONGEST_SIDE = 42  # letters
 _MOST_ENTRIES = 16  # of a variable that is written out under the diagram
 
 
-def figure_of(found: Result | Tightness | Trend) -> Figure:
+def figure_of(found: Result | Tightness | Trend, note: str = "") -> Figure:
     """A counterexample or an extreme instance as a diagram, or a trend as a curve."""
     if isinstance(found, Trend):
         return _trend(found)
-    if isinstance(found, Tightness):
-        return instance_figure(found.claim, found.instance, found.entry, fails=found.ratio > 1)
-    if found.counterexample:
-        return instance_figure(found.claim, found.counterexample, found.entry, fails=True)
-    if m := found.claim.statement.mdp:
-        return diagram(m)
+    if instance := found.instance:
+        m, entry = found.claim.statement.mdp or instance.mdp, found.entry
+        fails = isinstance(found, Result) or found.ratio > 1
+        captions = [*[Caption(note)] * bool(note), *_values(instance)]
+        captions += _sides(m, entry, fails) if entry else ()
+        return diagram(m, marked=entry.index if entry and fails else None, captions=captions)
+    assert isinstance(found, Result)
+    if given := found.claim.statement.mdp:
+        return diagram(given)
     raise InputError(
         f"The claim is {found.verdict}, so there is no counterexample to draw.",
         "`tight` finds the instance that comes closest to failing.",
@@ -46,14 +49,15 @@ def figure_of(found: Result | Tightness | Trend) -> Figure:
 
 
 def _values(instance: Instance) -> Iterator[Caption]:
-    arrays = {
-        k: np.asarray(x, object) for k, x in instance.values.items() if not isinstance(x, MDP)
-    }
+    arrays = dict[str, Array]()
+    for name, x in instance.values.items():
+        parts = {f"{name}.P": x.P, f"{name}.r": x.r} if isinstance(x, MDP) else {name: x}
+        arrays |= {key: np.asarray(part, object) for key, part in parts.items()}
     shown = {name: x for name, x in arrays.items() if x.size <= _MOST_ENTRIES}
     if scalars := [equation(name, x[()]) for name, x in shown.items() if not x.ndim]:
         yield Caption(",  ".join(scalars))
     yield from (Caption(f"{name} = {nested(x, short)}") for name, x in shown.items() if x.ndim)
-    if rest := [name for name in instance.values if name not in shown]:
+    if rest := [name for name in arrays if name not in shown]:
         yield Caption(f"Not shown: {', '.join(rest)}.", style.MUTED, style.SIZE - 2)
 
 
@@ -72,20 +76,11 @@ def _sides(m: MDP, entry: Entry, fails: bool) -> Iterator[Caption]:
         yield Caption(equation(name, x, digits), colour)
 
 
-def instance_figure(claim: Claim, instance: Instance, entry: Entry | None, fails: bool) -> Figure:
-    """The MDP with the claim's variables, and the two sides at one entry."""
-    m = claim.statement.mdp or instance.mdp
-    captions = list(_values(instance))
-    if entry:
-        captions += _sides(m, entry, fails)
-    return diagram(m, marked=entry.index if entry and fails else None, captions=captions)
-
-
 def _trend(trend: Trend) -> Figure:
     x, y = np.array([(trend.abscissa(at), found.ratio) for at, found in trend.points]).T
     title = f"The worst case against {trend.parameter}"
     log = "xy" if (y > 0).all() else "x"
-    figure, axes = style.chart(title, trend.base, "smaller side / larger side", log)
+    figure, axes = style.chart(title, trend.base, "bounded side / bound", log)
     axes.axhline(1, color=style.INK, ls="--", lw=1.2, label="the bound")
     slope = "" if trend.exponent is None else f", final slope {round(trend.exponent, 2) + 0:.2f}"
     axes.plot(x, y, "o-", color=style.colour(0), label=f"largest found{slope}")

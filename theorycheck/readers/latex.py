@@ -50,17 +50,26 @@ def _bracketed(term: Term) -> str:
     return rf"\left({latex(term)}\right)"
 
 
+def _is_open(term: Term) -> bool:
+    """Whether it is written as an operator beside its operand, as P v and a sum are."""
+    word = getattr(term := written(term), "word", None)
+    return isinstance(term, Fold) or bool(word and " " in re.sub(r"\\left.*", "", word.latex))
+
+
 def _at_least(least: int, term: Term) -> str:
+    if least == ATOM and (_is_open(term) or latex(term).startswith(r"\frac")):
+        return _bracketed(term)
     inner = written(term)
     fraction = isinstance(inner, Arithmetic) and inner.op == "/"
-    enough = level(term) >= least or (fraction and least < ATOM)
-    return latex(term) if enough else _bracketed(term)
+    return latex(term) if level(term) >= least or fraction else _bracketed(term)
 
 
 def _factor(term: Term) -> str:
-    """A term that something follows. A big operator would seem to reach over what comes next."""
-    own = latex(term)
-    return _bracketed(term) if re.match(r"\\(sum|max|min)(?!\\left)", own) else _at_least(6, term)
+    """A term that something follows. An operator at its end would seem to reach over that too."""
+    last = written(term)
+    while isinstance(last, Arithmetic) and last.op in ("*", "neg"):
+        last = written(last.args[-1])
+    return _bracketed(term) if _is_open(last) else _at_least(6, term)
 
 
 def _call(title: str, template: str, args: tuple[Term, ...] | None, model: Term | None) -> str:
@@ -98,7 +107,7 @@ def latex(term: Term) -> str:
         case Arithmetic(op="/", args=(x, y)):
             return rf"\frac{{{latex(x)}}}{{{latex(y)}}}"
         case Arithmetic(op="**", args=(x, y)):
-            base = _bracketed(x) if "^" in latex(x) or "\\sum" in latex(x) else _at_least(ATOM, x)
+            base = _bracketed(x) if "^" in latex(x) else _at_least(ATOM, x)
             return f"{{{base}}}^{{{latex(y)}}}"
         case Arithmetic(op="*", args=(x, y)):
             right = _bracketed(y) if latex(y).startswith("-") else _at_least(own, y)

@@ -30,9 +30,14 @@ class Explanation:
     def _highlight(self) -> Result | Tightness | None:
         """A counterexample, or else the instance nearest to the bound, or one that shows a need."""
         lesson = self.lesson
-        others = [x.result for x in (*lesson.dropped, lesson.variant) if x]
+        others = [x.result for x in lesson.dropped]
         found = (x for x in (lesson.refutation, lesson.tightness, *others) if x is not None)
         return next((x for x in found if x.instance), None)
+
+    def _proviso(self, found: Result | Tightness) -> str:
+        """What keeps a counterexample to a weakened claim from reading as one to the theorem."""
+        dropped = (x.dropped[0] for x in self.lesson.dropped if x.result is found)
+        return "".join(f"Here the assumption {x} is dropped." for x in dropped)
 
     def figure(self) -> Figure:
         """The given MDP; or an algorithm's curve against the bound; or the telling instance."""
@@ -44,7 +49,7 @@ class Explanation:
         if catalogue.entries().get(entry.id) is entry and (curve := pictures.curves(entry.id)):
             return curve
         if (found := self._highlight()) is not None:
-            return pictures.figure_of(found)
+            return pictures.figure_of(found, self._proviso(found))
         if shown:
             return pictures.diagram(shown.instance.mdp)
         raise InputError(f"`{entry.id}` has no instance or curve to draw.", "Leave `--plot` out.")
@@ -59,7 +64,10 @@ class Explanation:
             )
             raise InputError(problem, "Leave `--latex` out.")
         assert found.instance
-        return paper.latex(found.claim, found.instance, found.entry)
+        proviso = paper.escaped(self._proviso(found))
+        return paper.latex(found.claim, found.instance, found.entry) + f"{proviso}\n" * bool(
+            proviso
+        )
 
 
 def explain(

@@ -187,7 +187,8 @@ def _breaking(lesson: Lesson) -> Iterator[Block]:
         yield from _without(lesson, found)
     if (trial := lesson.variant) and (instance := trial.result.counterexample):
         yield Heading("A change that breaks it")
-        yield f"It has no assumption to drop. This change makes it false: `{trial.mutant}`."
+        yield f"It has no assumption to drop. With one change, `{trial.mutant}`, it is false:"
+        yield trial.result.claim
         yield Board(trial.result.claim, instance)
         if trial.result.entry:
             yield Verbatim(account.sides(trial.result.entry))
@@ -202,7 +203,7 @@ def _neighbours(entry: Entry) -> Iterator[Block]:
         if ids
     ]
     if isinstance(entry, Theorem) and entry.expect == "holds":
-        command = f"theorycheck check {entry.id}" if ours else "theorycheck check"
+        command = f"theorycheck check {'' if ours else 'FILE.py:'}{entry.id}"
         links.append(f"Examples prove nothing: `{command}` gives each line a verdict.")
     if links:
         yield from (Heading("See also"), " ".join(links))

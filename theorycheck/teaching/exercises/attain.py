@@ -10,7 +10,9 @@ from math import floor
 from typing import Any
 
 import numpy as np
+from flint import fmpq
 
+from theorycheck import arithmetic as ar
 from theorycheck.arithmetic import as_float, balls
 from theorycheck.arithmetic.work import SECOND, metered
 from theorycheck.engine import account
@@ -45,6 +47,25 @@ def _relabelled(claim: Claim, instance: Instance) -> Iterator[Instance]:
                 before: list[Any] = [slice(None)] * (1 + slot.axes.index("sa"))
                 moved[name] = arrays[name][*before, rows, order]
         yield layout.instance(moved, exact=True).single()
+
+
+def _unrounded(claim: Claim, instance: Instance) -> Instance:
+    """0.3333333333333333 as 1/3, and rows that miss 1 by no more than 1% scaled to it."""
+
+    def simple(x: fmpq) -> Fraction:
+        given = Fraction(int(x.p), int(x.q))
+        near = given.limit_denominator(10**4)
+        is_float = Fraction(repr(as_float(x))) == given
+        return near if is_float and abs(near - given) <= abs(given) / 10**14 else given
+
+    layout = Layout(claim)
+    arrays = layout.arrays(instance.batched())
+    for name, slot in layout.slots.items():
+        x = arrays[name] = ar.exact(np.frompyfunc(simple, 1, 1)(arrays[name]))
+        if slot.domain.stochastic:
+            total = x.sum(-1, keepdims=True)
+            arrays[name] = ar.divide(x, np.where(100 * abs(total - 1) <= 1, total, ar.exact(1)))
+    return layout.instance(arrays, exact=True).single()
 
 
 def _as_data(answer: Any) -> Any:
@@ -120,12 +141,17 @@ class Attain(Exercise):
         return "The larger side is nowhere above 0, so there is no ratio."
 
     def _mark(self, answer: Any) -> Mark:
-        instance = instances.load(_as_data(answer), self.claim)
+        instance, note = instances.load(_as_data(answer), self.claim), ""
         with metered(_WORK):
             best = self._measured(instance)
+            if isinstance(best, str) or not self._reaches(best[0]):
+                meant = self._measured(other := _unrounded(self.claim, instance))
+                if not isinstance(meant, str) and (
+                    isinstance(best, str) or self._reaches(meant[0])
+                ):
+                    instance, best, note = other, meant, " Rounded numbers were read as fractions."
         if isinstance(best, str):
             return Mark(0, "certified", best)
-        note = ""
         with suppress(TooMuchWork), metered(_WORK):
             for other in () if self._reaches(best[0]) else _relabelled(self.claim, instance):
                 found = self._measured(other)

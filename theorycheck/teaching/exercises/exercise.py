@@ -125,10 +125,11 @@ class Flawed(InputError):
 def choices(answer: Any, among: int, noun: str) -> list[int]:
     """The numbers in 2, [1, 3], "1, 3" or "none"."""
     if isinstance(answer, str):
-        words = re.findall(r"[^\s,;\[\]]+", answer.lower())
+        words = re.findall(r"[^\s,;\[\](){}]+", answer.lower())
         answer = [] if words == ["none"] else [x for x in words if x not in ("and", noun)]
         answer = answer if words else [""]
-    found = [str(x).strip() for x in (answer if isinstance(answer, list) else [answer])]
+    given = answer if isinstance(answer, list) else [answer]
+    found = [re.sub(r"\.0*$", "", str(x).strip()) for x in given]
     known = [str(k) for k in range(1, among + 1)]
     if unknown := [x for x in found if x not in known]:
         raise InputError(f"{unknown[0][:40]!r} names no {noun}.", f"They run from 1 to {among}.")

@@ -7,40 +7,37 @@ not far above the reference, which is the right side of the instructor's theorem
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from math import inf
 from typing import Any
-
-import numpy as np
 
 from theorycheck.arithmetic import as_float, balls
 from theorycheck.arithmetic.work import SECOND
 from theorycheck.engine import account
-from theorycheck.engine.certify import Certificate, Status, certify, refined
+from theorycheck.engine.certify import Certificate, Status, certify
 from theorycheck.engine.result import Result, Verdict
 from theorycheck.engine.search import refutation, search
 from theorycheck.engine.shapes import Ranges
-from theorycheck.engine.space import Space
 from theorycheck.engine.tally import Tally
-from theorycheck.errors import InputError, TooMuchWork, Undecided, Undefined
+from theorycheck.errors import InputError, TooMuchWork
 from theorycheck.instances.instance import Instance
 from theorycheck.language.bodies import Step
 from theorycheck.language.claim import Claim
 from theorycheck.language.theorem import Theorem
 from theorycheck.language.tree import Compare, Term, written
 from theorycheck.proofs import Proof
+from theorycheck.readers.lets import lets
 from theorycheck.readers.text import text
 from theorycheck.teaching.exercises.bounds import FUNCTIONS, meaning, provisos, quantities
 from theorycheck.teaching.exercises.exercise import GRADING, Exercise, Mark
+from theorycheck.teaching.exercises.panel import drawn, rescaled
 from theorycheck.teaching.script import Block
 from theorycheck.tightness import Tightness, tightest
 from theorycheck.words import read
 
 LOOSEST = 10  # the factor above the reference at which a bound earns nothing
 
-_DRAWN = 120
 _BRIEF = replace(GRADING, effort=0.15)
 _THOROUGH = replace(GRADING, seed=1, effort=2, ranges=Ranges(gap=1e-12))
 _OF_THE_MDP = {"discounted": ("gamma",), "episodic": ("H",), "average": ()}
@@ -89,7 +86,10 @@ class Repair(Exercise):
 
     @cached_property
     def _printed(self) -> Claim:
-        return self._bounded_by(self.claim.read(self.false_bound))
+        """With no let that only the reference or the steps read, since it may be the answer."""
+        claim = self._bounded_by(self.claim.read(self.false_bound))
+        kept = (claim.statement.let[x.position] for x in lets(claim, self._offered))
+        return read(replace(claim.statement, let=tuple(kept)))
 
     @property
     def _rule(self) -> str:
@@ -109,12 +109,12 @@ class Repair(Exercise):
             raise self.flaw("the bound to be repaired could not be refuted")
         return text(self._reference)
 
-    def _worst_cases(self) -> Iterator[Instance]:
+    @cached_property
+    def _worst_cases(self) -> list[Instance]:
         """Where the reference is nearest to failing, anything less is likeliest to fail."""
-        for case in [*([x] for x in _CASES[self.claim.setting]), []]:
-            found = tightest(self._that(self.claim.statement.claim, *case).statement, _BRIEF)
-            if found.instance:
-                yield found.instance
+        cases = [*([x] for x in _CASES[self.claim.setting]), []]
+        narrowed = (self._that(self.claim.statement.claim, *case).statement for case in cases)
+        return [found for x in narrowed if (found := tightest(x, _BRIEF).instance)]
 
     @cached_property
     def _panel(self) -> list[Instance]:
@@ -122,17 +122,24 @@ class Repair(Exercise):
 
         A search goes by floats, and `x - x` for an enormous x would blind it.
         """
-        found = [
-            (x, _judged_on(self.claim, x)) for x in (*self._worst_cases(), *_drawn(self.claim))
-        ]
+        found = [(x, _judged_on(self.claim, x)) for x in (*self._worst_cases, *drawn(self.claim))]
         if any(certificate.status is Status.FAILS for _, certificate in found):
             raise self.flaw("its reference bound is false")
-        return [x for x, certificate in found if certificate.status is not Status.UNUSABLE]
+        panel = [x for x, certificate in found if certificate.status is not Status.UNUSABLE]
+        signed = self._that(f"{text(self._reference)} >= 0")
+        if any(_judged_on(signed, x).status is Status.FAILS for x in panel):
+            raise self.flaw("its reference bound can be negative, so no ratio to it gives a mark")
+        return panel
+
+    @cached_property
+    def _far(self) -> list[Instance]:
+        """The worst cases at scales that no search reaches, where a huge constant runs out."""
+        return [y for x in self._worst_cases for y in rescaled(self.claim, x)]
 
     def _read(self, answer: Any) -> Term:
         if type(answer) not in (str, int, float):
             raise InputError("The answer is not a formula.", "Give the bound as text.")
-        match bound := self.claim.read(str(answer)):
+        match bound := self._printed.read(str(answer)):
             case Compare(_, "<=", left, right) if meaning(left) == meaning(self._left):
                 bound = right
         if bound.type.sort != "number":
@@ -170,6 +177,8 @@ class Repair(Exercise):
         result = Proof(claim.statement, lemmas).check(0, GRADING).result
         if result.verdict is not Verdict.UNREFUTED:
             return result
+        for instance in (x for x in self._far if _judged_on(claim, x).status is Status.FAILS):
+            return refutation(claim, instance, GRADING.seed, Tally())
         longer = search(claim, _THOROUGH)
         return longer if longer.counterexample else result
 
@@ -178,14 +187,16 @@ class Repair(Exercise):
         claim = self._that(f"{text(bound)} <= {text(self._reference)}")
         found = tightest(claim.statement, replace(GRADING, effort=0.3))
         worst: tuple[float, Instance | None] = 1.0, None
-        for instance in filter(None, (found.instance, *self._panel)):
+        for instance in filter(None, (found.instance, *self._panel, *self._far)):
             certificate = _judged_on(claim, instance)
             if certificate.status is Status.FAILS and (entry := certificate.entry):
-                positive = as_float(entry.right) > 0
+                positive = balls.enclose(entry.right) > 0
                 ratio = as_float(balls.divide(entry.left, entry.right)) if positive else inf
                 if isinstance(found, Tightness) and instance is found.instance:
                     ratio = max(ratio, found.ratio)
                 worst = (ratio, instance) if ratio > 1.001 * worst[0] else worst
+            if worst[0] >= LOOSEST:
+                break
         return worst
 
     def _mark(self, answer: Any) -> Mark:
@@ -212,15 +223,6 @@ def _judged_on(claim: Claim, instance: Instance) -> Certificate:
         return certify(claim, instance, work=SECOND, hasty=True)
     except TooMuchWork:
         return Certificate(Status.UNUSABLE, reason="it takes too much work")
-
-
-def _drawn(claim: Claim) -> Iterator[Instance]:
-    """Small instances of all scales, as a search would start from."""
-    space, rng = Space(claim, Ranges()), np.random.default_rng(GRADING.seed)
-    for shape in space.shapes.draw(rng, 1000, wide=0)[:_DRAWN]:
-        with suppress(Undefined, Undecided, TooMuchWork), np.errstate(all="ignore"):
-            genes = space.sample(rng, shape, space.choose_anchors(rng), 1)
-            yield refined(partial(space.exact, space.express(genes).arrays, 0))
 
 
 def repair(false_bound: str, using: Sequence[str] = ()) -> Callable[[Theorem], Exercise]:

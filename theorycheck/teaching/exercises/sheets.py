@@ -82,11 +82,14 @@ class Marker:
             return Marked(sheet, {}, [error.problem])
         if not isinstance(given, dict):
             return Marked(sheet, {}, [f"{sheet} is not a JSON object of answers by id."])
-        answers, problems = {}, []
+        answers, problems = dict[str, Any](), []
         for name, answer in given.items():
             try:
-                answers[find(name, self.course).id] = answer
+                if answers.setdefault(key := find(name, self.course).id, answer) != answer:
+                    raise InputError(f"`{key}` is answered twice.", "The first answer was marked.")
             except InputError as error:
                 problems.append(f"{sheet}: {error.problem} {error.fix}")
         marks = {key: self._mark(x, answers.get(key)) for key, x in self.course.items()}
+        unread = (key for key in answers if marks[key].basis == "invalid")
+        problems += [f"{sheet}: the answer to `{key}` could not be read." for key in unread]
         return Marked(sheet, marks, problems)
