@@ -166,3 +166,12 @@ def test_round_trip(suffix, options):
     back = theorycheck.load(f"m.{suffix}")
     assert back.setting == m.setting
     assert all(np.array_equal(getattr(m, x), getattr(back, x)) for x in ("P", "r", "mu", "gamma"))
+
+
+def test_an_mdp_loaded_as_average_stays_so_but_one_that_only_lacks_a_gamma_does_not():
+    chosen = theorycheck.load("forest", setting="average")
+    assert theorycheck.check("span(gain(pistar)) == 0", mdp=chosen).verdict == "proved"
+    assert theorycheck.evaluate("D", chosen).mdp.setting == "average"
+    assert theorycheck.evaluate("Vstar", chosen, gamma=0.9).mdp.setting == "discounted"
+    with pytest.raises(theorycheck.InputError, match="no gamma"):
+        theorycheck.evaluate("r", theorycheck.load("forest"))

@@ -135,3 +135,15 @@ def test_no_exhibit_reads_as_a_counterexample_to_a_true_theorem():
 def test_a_misspelt_id_is_met_with_the_nearest(run):
     status, _, error = run("explain", "gredy-loss")
     assert (status, "`greedy-loss`" in error) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("key", "about", "unmet"),
+    [
+        ("pg-convergence", {"mdp": "riverswim:S=3", "gamma": 0.9}, "mu > 0"),
+        ("lp-extraction", {"mdp": "lock:H=2,A=2"}, "communicating"),
+    ],
+)
+def test_an_mdp_that_a_theorem_does_not_cover_is_told_which_assumption_it_misses(key, about, unmet):
+    found = explain(key, effort=0.3, **about)
+    assert found.lesson.unmet == (unmet,) and f"meets `{unmet}`" in repr(found)

@@ -17,6 +17,7 @@ class Loaded(MDP):
     states: tuple[str, ...]
     actions: tuple[str, ...]
     remarks: tuple[str, ...]
+    average_by_choice = False  # and not only for want of a gamma
 
     @classmethod
     def of(

@@ -17,6 +17,7 @@ from theorycheck.mdp import MDP
 
 def in_setting(m: Loaded, setting: str | None, gamma: Any, horizon: int | None) -> Loaded:
     """With no setting named, a gamma or a horizon decides it, and otherwise the MDP itself."""
+    chosen = setting is not None or m.average_by_choice
     implied = "discounted" if gamma is not None else "episodic" if horizon is not None else None
     setting = setting or implied or m.setting
     check_setting(setting)
@@ -28,7 +29,9 @@ def in_setting(m: Loaded, setting: str | None, gamma: Any, horizon: int | None) 
     if m.setting == "episodic":
         m = _without_steps(m)
     if setting == "average":
-        return m.became(m.replace(gamma=None))
+        average = m.became(m.replace(gamma=None))
+        average.average_by_choice = chosen
+        return average
     if gamma is None and m.setting != "discounted":
         fix = "Give one, as in `--gamma 0.9`; or a `--horizon`; or use `--setting average`."
         raise InputError("The MDP has no gamma.", fix)

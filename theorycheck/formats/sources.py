@@ -132,7 +132,7 @@ def _from_json(data: Any, layout: str | None) -> Loaded:
 def for_claim(source: Any, setting: str | None = None, **options: Any) -> Loaded:
     """As `load`, but a claim is discounted unless something says otherwise."""
     m = load(source, setting=setting, **options)
-    return m if setting or m.setting != "average" else load(m, setting="discounted")
+    return m if m.setting != "average" or m.average_by_choice else load(m, setting="discounted")
 
 
 def opened(source: Any, **options: Any) -> tuple[Statement | None, Loaded, Mapping[str, Any]]:

@@ -19,7 +19,7 @@ from theorycheck.language.tree import Compare, Literal, conjuncts, unfolded
 from theorycheck.mutation import Trial, first_to_fall
 from theorycheck.readers.text import text
 from theorycheck.teaching.example import example
-from theorycheck.teaching.premises import Without, each_dropped
+from theorycheck.teaching.premises import Without, each_dropped, unmet
 from theorycheck.teaching.walk import Walk, walk
 from theorycheck.tightness import Tightness, tightest
 from theorycheck.words import read
@@ -41,6 +41,7 @@ class Lesson:
     tightness: Tightness | None = None
     dropped: tuple[Without, ...] = ()
     variant: Trial | None = None  # a false one, for a theorem with nothing to attain or to drop
+    unmet: tuple[str, ...] = ()  # the assumptions that leave it without an example
 
     def walked(self, found: Result | Tightness) -> Walk:
         """The whole proof, on an instance that a search found."""
@@ -69,6 +70,7 @@ class Lesson:
             "erratum": entry.erratum and vars(entry.erratum),
             "claim": self.claim and answer.dump_statement(self.claim.statement),
             "example": self.example and self.example.to_json(),
+            "unmet": list(self.unmet),
             "refutation": self.refutation.to_json() if self.refutation is not None else None,
             "tightness": self.tightness and self.tightness.to_json(),
             "dropped": [
@@ -125,14 +127,18 @@ def lesson(entry: Entry, budget: Budget, on: Statement | None = None) -> Lesson:
     """`on` is the theorem's statement with an MDP fixed, for the walk through its proof."""
     if not isinstance(entry, Theorem):
         return Lesson(entry)
-    claim = read(entry.statement)
-    if entry.expect == "refuted":
-        shown = example(read(on), entry.steps, budget.seed) if on else None
-        return Lesson(entry, claim, shown, chance.judge(claim, budget.scaled(_IF_FALSE)))
-    shown = example(read(on) if on else claim, entry.steps, budget.seed)
+    claim, is_false = read(entry.statement), entry.expect == "refuted"
+    told = Lesson(entry, claim)
+    if on or not is_false:
+        walked = read(on) if on else claim
+        shown = example(walked, entry.steps, budget.seed)
+        obstacles = () if shown else unmet(walked, budget.scaled(_GLANCE))
+        told = replace(told, example=shown, unmet=obstacles)
+    if is_false:
+        return replace(told, refutation=chance.judge(claim, budget.scaled(_IF_FALSE)))
     if isinstance(found := extreme(entry, budget), Result):
-        return Lesson(entry, claim, shown, found)
+        return replace(told, refutation=found)
     dropped = tuple(each_dropped(claim, budget.scaled(_GLANCE if claim.draws else _LOOK)))
     bare = not (found or dropped or claim.draws)
     variant = first_to_fall(claim.statement, budget.scaled(_GLANCE), small=True) if bare else None
-    return Lesson(entry, claim, shown, None, found, dropped, variant)
+    return replace(told, tightness=found, dropped=dropped, variant=variant)

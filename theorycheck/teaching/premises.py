@@ -53,12 +53,23 @@ def without(statement: Statement, dropped: Sequence[str], budget: Budget) -> Wit
     return Without(tuple(dropped), result)
 
 
-def each_dropped(claim: Claim, budget: Budget) -> Iterator[Without]:
+def _one_by_one(claim: Claim) -> Statement:
     """Each side of a chain, and each part of an `and`, is an assumption of its own.
 
-    Runs are costly, so a random claim loses each assumption whole.
+    Runs are costly, so a random claim keeps each assumption whole.
     """
     written = claim.assumptions[len(claim.greedy) :]
     parts = written if claim.draws else [x for whole in written for x in conjuncts(whole)]
-    statement = replace(claim.statement, assume=tuple(dict.fromkeys(map(text, parts))))
+    return replace(claim.statement, assume=tuple(dict.fromkeys(map(text, parts))))
+
+
+def each_dropped(claim: Claim, budget: Budget) -> Iterator[Without]:
+    statement = _one_by_one(claim)
     return (without(statement, [x], budget) for x in statement.assume)
+
+
+def unmet(claim: Claim, budget: Budget) -> tuple[str, ...]:
+    """The assumptions that no instance was found to meet, even with the others dropped."""
+    statement = _one_by_one(claim)
+    alone = {x: replace(statement, assume=(x,)) for x in statement.assume}
+    return tuple(x for x in alone if not meeting(alone[x], budget))

@@ -134,9 +134,10 @@ def _example(lesson: Lesson) -> Iterator[Block]:
         yield from _walk(found)
         if any(x.parts[0].to_json().get("at") for x in found.lines):
             yield "Where a line compares several entries, the nearest to failing is shown."
-    elif lesson.entry.expect == "holds":
+    elif lesson.unmet or lesson.entry.expect == "holds":
+        unmet = " or ".join(f"`{x}`" for x in lesson.unmet) or "the assumptions"
         yield Heading("Line by line")
-        yield "No instance that was tried meets the assumptions, so there are no values to show."
+        yield f"No instance that was tried meets {unmet}, so there are no values to show."
 
 
 def _refutation(lesson: Lesson, result: Result) -> Iterator[Block]:
