@@ -43,6 +43,18 @@ def test_a_counterexample_fits_a_whiteboard(name, shape, denominator):
     assert max(x.q for part in (m.P, m.r, m.mu, m.gamma) for x in part.flat) <= denominator
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_sequence_keeps_no_entry_that_the_claim_does_not_read(seed):
+    false = claim(
+        "Vstar - V(greedy(x)) <= eps / (1 - gamma)",
+        "e: Seq[Vector], t: Nat, eps: Pos",
+        let=["x = iterate(lambda y, k: T(y) + e[k], Vstar, t)"],
+        assume=["all(norm(e[k]) <= eps for k in range(t))"],
+    )
+    values = search(false, Budget(seed)).counterexample.values
+    assert len(values["e"]) == values["t"] == 1
+
+
 def test_a_counterexample_holds_up_by_hand():
     found = search(read(CASES["greedy-v-loss-cut"].statement), Budget()).counterexample
     m, v = found.mdp, fractions(found.values["v"])

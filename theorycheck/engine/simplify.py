@@ -43,8 +43,8 @@ class Simplifier:
         """Fewest states, then actions and steps, then the shortest numbers and smallest counts."""
         sizes = self.layout.sizes(arrays)
         counts = [int(x[0]) for name, x in arrays.items() if self.layout.slots[name].is_count]
-        digits = sum(map(rationals.total_length, arrays.values()))
-        return *(sizes.get(axis, 0) for axis in "sah"), digits + sum(counts) / 4
+        digits, length = sum(map(rationals.total_length, arrays.values())), sizes.get("k", 0)
+        return *(sizes.get(axis, 0) for axis in "sah"), digits + (sum(counts) + length) / 4
 
     def offer(self, arrays: Arrays) -> bool:
         """Keep the instance, once the constructions are redone, if it is smaller and accepted."""
