@@ -174,6 +174,11 @@ def test_latex_keeps_the_brackets_that_matter():
     )
 
 
+def test_latex_parts_an_operator_from_a_name_of_several_letters():
+    read = claim("P(loss) <= P(v)", "loss, v: Vector")
+    assert latex(read.conclusion) == r"P \,{\mathrm{loss}} \le P {v}"
+
+
 @pytest.mark.parametrize(
     ("term", "operand"),
     [

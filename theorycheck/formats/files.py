@@ -53,7 +53,7 @@ def read_json(path: Path) -> Any:
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text.", "Save it in that encoding.") from None
     except (ValueError, RecursionError) as error:
-        fix = "It may be cut short, or hold other text too. `--save FILE` writes a clean one."
+        fix = "Look there for a comma too many, a comment or other text, or an end cut short."
         raise InputError(f"{path} is not JSON: {error}.", fix) from None
 
 

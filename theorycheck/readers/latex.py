@@ -81,7 +81,10 @@ def _call(title: str, template: str, args: tuple[Term, ...] | None, model: Term 
         if found[0] == "#M":
             return f"_{{{latex(model)}}}" if model else ""
         argument = (args or ())[int(found[0].strip("#()")) - 1]
-        return f"{{{_at_least(ATOM, argument) if '(' in found[0] else latex(argument)}}}"
+        shown = _at_least(ATOM, argument) if "(" in found[0] else latex(argument)
+        follows_a_letter = re.search(r"[A-Z](#M)? $", template[: found.start()])
+        gap = r"\," if follows_a_letter and shown.lstrip("{").startswith(r"\mathrm") else ""
+        return f"{gap}{{{shown}}}"
 
     return re.sub(r"#M|#\d|#\(\d\)", fill, template)
 

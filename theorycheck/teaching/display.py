@@ -79,7 +79,8 @@ def _claim(claim: Claim, steps: tuple[Claim, ...] = ()) -> Iterator[str]:
     yield from (_prose(f"Note: {x}") for x in statement.remarks)
 
 
-def _block(block: Block) -> Iterator[str]:
+def _block(block: Block, steps: tuple[Claim, ...] = ()) -> Iterator[str]:
+    """The steps say which lets of a claim are read, and so can be typeset."""
     match block:
         case Heading(text=title):
             yield f"#### {_prose(title)}"
@@ -89,7 +90,7 @@ def _block(block: Block) -> Iterator[str]:
             yield _diagram(claim.statement.mdp or instance.mdp)
             yield fenced(tables.show(instance, claim))
         case Claim():
-            yield from _claim(block)
+            yield from _claim(block, steps)
         case Line():
             yield f"**{block.label.capitalize()}.** {_prose(block.reason)}".strip()
             yield _formula(latex(block.claim.conclusion))
@@ -143,9 +144,12 @@ def _parts(thing: Any) -> Iterator[str]:
             yield fenced(repr(thing).removeprefix(account.as_read(thing.worst.claim)).strip("\n"))
         case Report():
             yield from _report(thing)
-        case Explanation() | Exercise():
-            blocks = script(thing.lesson) if isinstance(thing, Explanation) else thing.question()
-            yield from (part for block in blocks for part in _block(block))
+        case Explanation(lesson):
+            lines = lesson.example.lines if lesson.example else ()
+            for block in script(lesson):
+                yield from _block(block, tuple(x.claim for x in lines if block is lesson.claim))
+        case Exercise():
+            yield from (part for block in thing.question() for part in _block(block))
         case Mark():
             yield _prose(thing.headline)
             yield from [fenced(thing.evidence)] * bool(thing.evidence)
