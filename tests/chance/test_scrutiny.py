@@ -9,6 +9,7 @@ from tests.chance.instances import checked, statement
 from theorycheck import arithmetic as ar
 from theorycheck.chance import exact, trial
 from theorycheck.chance.experiment import Question, Series
+from theorycheck.chance.reading import Reading
 from theorycheck.instances.instance import Instance
 from theorycheck.mdp import MDP
 from theorycheck.words import read
@@ -69,3 +70,11 @@ def test_ties_do_not_save_a_false_claim(gamma):
     P = [[[0, "1/2", "1/2"], [0, "51/100", "49/100"]], [[0, 1, 0]] * 2, [[0, 0, 1]] * 2]
     m = MDP(ar.exact(P), [[0, 0], [1, 1], [0, 0]], gamma=gamma, mu=[1, 0, 0])
     assert checked("prob(M.pistar == pistar) >= 0.9", EMPIRICAL, m).verdict == "rejected"
+
+
+def test_a_wrong_estimate_of_rounding_is_caught_by_exact_runs(monkeypatch):
+    monkeypatch.setattr(Reading, "gamma_rounding", 0.0)
+    m = level_ground(3, 2, gamma=Fraction(999_999, 10**6))
+    claim = "prob((1 - gamma) * M.V(uniform) == 1/3) >= 0.9"
+    at_first_sight, found = looked_at(claim, EMPIRICAL, m)
+    assert at_first_sight and not found.fails

@@ -43,6 +43,8 @@ BLOCK = 2**17  # transition probabilities in a block of turns
 class Reading(Evaluation):
     """A draw is bound to a batch of models, or to `Runs`."""
 
+    gamma_rounding = 2.0**-53
+
     def _compute(self, term: Term) -> Value:
         match term:
             case Field(run=run, name=name):

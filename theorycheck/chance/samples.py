@@ -85,6 +85,16 @@ class Sample:
         vague = self.high - self.low > 1e-6 * (self.limits[1] - self.limits[0])
         return np.flatnonzero(vague.reshape(len(self), -1).any(1) | ~self.defined).tolist()
 
+    def extreme_runs(self) -> list[int]:
+        """The one that is surely highest, and the one that is surely lowest."""
+        low, high = (x.reshape(len(self), -1) for x in (self.low, self.high))
+        return [int(low.max(1).argmax()), int(high.min(1).argmin())]
+
+    def unknown(self) -> Sample:
+        """As if every run were undefined."""
+        low, high = (np.broadcast_to(x, self.low.shape) for x in self.limits)
+        return replace(self, low=low, high=high, guess=np.full(self.low.shape, np.nan))
+
     def narrowed(self, known: Mapping[int, Interval]) -> Sample:
         low, high, guess = (np.array(x, float) for x in (self.low, self.high, self.guess))
         for run, ends in known.items():

@@ -3,6 +3,9 @@
 A value's estimated error covers a smooth term. But the last digit of its argument can move `floor`
 or `greedy` by a whole step, and an iteration can magnify it. Here a run with any such doubt is
 undefined, and so counts in the claim's favour, unless exact arithmetic can settle it.
+
+Where runs can be evaluated exactly, the estimates themselves are put to the test, on the runs with
+the least and the greatest values. If one is wrong there, no run is taken on trust.
 """
 
 from __future__ import annotations
@@ -21,6 +24,7 @@ from theorycheck.chance import exact
 from theorycheck.chance.enclosures import Interval
 from theorycheck.chance.experiment import Experiment, Question, Samples
 from theorycheck.chance.reading import Reading
+from theorycheck.chance.samples import Sample
 from theorycheck.engine.certify import refined
 from theorycheck.errors import TooMuchWork, Undecided, Undefined
 from theorycheck.instances.instance import Instance
@@ -32,6 +36,10 @@ _EXACT_WORK = 3 * SECOND  # for all the runs of one test
 
 
 def is_needed(question: Question) -> bool:
+    return _may_jump(question) or exact.only_empirical(question)
+
+
+def _may_jump(question: Question) -> bool:
     terms = question.claim.terms
     return any(isinstance(x, Iterate) or (isinstance(x, Apply) and x.word.doubt) for x in terms)
 
@@ -64,15 +72,27 @@ class Scrutiny(Experiment):
         super().__init__(first.question, first.batch, first.reading.bound)
         self._root, self._work_left = Evaluation(instance.batched()), _EXACT_WORK
         self._settled: dict[tuple[Chance, bytes], Interval | None] = {}
+        self.misread = False  # whether floats have been caught out
 
     def observe(self, drawn: Mapping[Term, Value], n: int) -> Samples:
         samples = dict(super().observe(drawn, n))
         if exact.only_empirical(self.question):
             counts = np.stack([drawn[x].data.P * law.length for x, law in self.laws.items()], 1)
             for chance, sample in samples.items():
-                found = {k: self._settle(chance, counts[k]) for k in sample.vague_runs()}
-                samples[chance] = sample.narrowed({k: x for k, x in found.items() if x})
+                self.misread = self.misread or not self._bears_out(chance, sample, counts)
+                if self.misread or _may_jump(self.question):
+                    sample = sample.unknown() if self.misread else sample
+                    found = {k: self._settle(chance, counts[k]) for k in sample.vague_runs()}
+                    samples[chance] = sample.narrowed({k: x for k, x in found.items() if x})
         return samples
+
+    def _bears_out(self, chance: Chance, sample: Sample, counts: Array) -> bool:
+        """Whether the exact values of the extreme runs lie where floats put them."""
+        for k in sample.extreme_runs():
+            found = self._settle(chance, counts[k])
+            if found and ((found[1] < sample.low[k]) | (found[0] > sample.high[k])).any():
+                return False
+        return True
 
     def _settle(self, chance: Chance, counts: Array) -> Interval | None:
         """The exact value on the run whose draws have these counts, while the work lasts."""

@@ -77,6 +77,8 @@ def _scrutinised(first: Evidence) -> Evidence:
     with suppress(Undefined):
         experiment = scrutiny.Scrutiny(first.experiment, first.instance)
         samples = Series(experiment, first.seed).extend(first.runs)
+        if experiment.misread:  # the runs before that showed were taken on trust
+            samples = Series(experiment, first.seed).extend(first.runs)
         fails = experiment.rejects(samples, first.level)
         settled = (
             not any(x.vague_runs() for x in samples.values()) and experiment.lead(samples) > -inf

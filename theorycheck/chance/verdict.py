@@ -203,7 +203,7 @@ class _Inquiry:
         if doubted := next((x for x in tested if x.doubted), None):
             reason = (
                 "the claim fails in floats, but rounding may be the cause: it can tip a `greedy` "
-                "choice or a `floor`, and grow in an `iterate`."
+                "choice or a `floor`, and grow in an `iterate` or over a long horizon."
             )
             return self.result(Verdict.INCONCLUSIVE, reason, doubted)
         if tied := next((x for x in tested if x.hangs_on_ties), None):

@@ -21,6 +21,7 @@ class Value:
     error: Array | None = None  # in floats: estimated rounding error, not finite where undefined
     stochastic: bool = False  # whether the rows are distributions by construction
     total: Array | None = None  # exact row sums, where algebra gives what enclosures cannot
+    gamma_error: Array | None = None  # of an MDP whose gamma was computed
 
     @property
     def noise(self) -> Array | float:
@@ -31,6 +32,8 @@ class Value:
 Noise: TypeAlias = Callable[..., Any]
 # (the result, the arguments' Values) -> where their errors could have made the result jump
 Doubt: TypeAlias = Callable[..., Any]
+# (the MDP, the result, the errors of r and of gamma, the arguments' Values) -> what they add
+Strain: TypeAlias = Callable[..., Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +52,7 @@ class Word:
     shared: bool = False  # the same in the MDP and in every `Model` variable
     increasing: bool = False  # in every entry of its arguments, but for counts
     doubt: Doubt | None = field(default=None, repr=False)  # of a word that is not continuous
+    strain: Strain | None = field(default=None, repr=False)  # of one that magnifies its MDP's error
 
     @property
     def usage(self) -> str:

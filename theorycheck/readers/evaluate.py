@@ -47,6 +47,8 @@ _UNEVEN_STEPS = 1000
 class Evaluation:
     """Values of terms under one binding of the lambda and loop variables. Each is computed once."""
 
+    gamma_rounding = 0.0  # relative; above 0 where the floats stand for an exact instance
+
     def __init__(
         self,
         batch: Instance,
@@ -143,12 +145,19 @@ class Evaluation:
             return Value(data)
         stochastic = (word.result.item or word.result).domain.stochastic
         charge(data, *((12, 8) if self.noisy and word.noise else (2, 1)))
-        if not self.noisy or data.dtype == bool or not (word.noise or args or term.model):
+        strained = word.strain and (model.error is not None or self.gamma_rounding)
+        if not self.noisy or data.dtype == bool:
+            return Value(data, None, stochastic)
+        if not (word.noise or args or term.model or strained):
             return Value(data, None, stochastic)
         given = [model] if word.noise else [model, *args]
         inherited = sum(worst(x.error, data) for x in given if x.error is not None)
         if word.noise:
             inherited = inherited + word.noise(m, data, *args)
+        if word.strain and strained:
+            slip = self.gamma_rounding * m.gamma if model.gamma_error is None else model.gamma_error
+            slips = worst(model.noise, data), worst(slip, data) * (m.setting == "discounted")
+            inherited = inherited + word.strain(m, data, *slips, *args)
         if term.model or np.shape(inherited)[:1] > data.shape[:1]:  # it may ignore what varies
             data = np.broadcast_to(data, np.broadcast(data, inherited).shape)
         return Value(data, rounded(data, inherited), stochastic)
@@ -269,16 +278,18 @@ class Evaluation:
 
     def _replace(self, term: Replace) -> Value:
         base = self.value(term.model) if term.model else Value(self.batch.mdp)
-        parts, error = {}, np.zeros(1) + base.noise
+        parts, error, gamma_error = {}, np.zeros(1) + base.noise, base.gamma_error
         for name, x in zip(term.parts, map(self.value, term.args), strict=True):
             data = x.data
             if name == "gamma":
                 data = ar.require((data >= 0) & (data < 1), data, "a discount outside [0, 1)")
+                gamma_error = x.error
             if not self.exact:
                 error = error + worst(x.noise + 0 * data, error)
                 data = np.where(np.isfinite(data), data, 0)
             parts[name] = data
-        return Value(base.data.replace(**parts), None if self.exact else error)
+        m = base.data.replace(**parts)
+        return Value(m) if self.exact else Value(m, error, gamma_error=gamma_error)
 
 
 def _normalises(term: Arithmetic) -> bool:

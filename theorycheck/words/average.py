@@ -17,12 +17,17 @@ def gain(m: MDP, pi: Array) -> Array:
     return average.gain(m, pi)
 
 
-def _bias_noise(m: MDP, y: Array, pi: Value) -> Array:
-    excursion = noise.worst(average.long_run(m, pi.data).visits.sum(-1), y)
-    return noise.drift(m, y, pi) * noise.worst(m.r, y) * excursion
+def _excursion(m: MDP, y: Array, pi: Value) -> Array:
+    """How many rewards a bias sums."""
+    return noise.worst(average.long_run(m, pi.data).visits.sum(-1), y)
 
 
-@primitive("bias(pi: Policy) -> Vector", "b#M^{#1}", _bias_noise)
+@primitive(
+    "bias(pi: Policy) -> Vector",
+    "b#M^{#1}",
+    lambda m, y, pi: noise.drift(m, y, pi) * noise.worst(m.r, y) * _excursion(m, y, pi),
+    strain=lambda m, y, dr, dgamma, pi: 4 * dr * _excursion(m, y, pi),
+)
 def bias(m: MDP, pi: Array) -> Array:
     """The total reward in excess of the gain. Its mean under the limiting matrix is 0."""
     return average.bias(m, pi)

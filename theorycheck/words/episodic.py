@@ -37,13 +37,13 @@ def at(x: Array, k: Array) -> Array:
     return ar.require(inside, chosen, "a step past the horizon")[:, 0]
 
 
-@primitive("V(pi: Policy) -> Vector", "V#M^{#1}", noise.value)
+@primitive("V(pi: Policy) -> Vector", "V#M^{#1}", noise.value, strain=noise.summed_rewards)
 def value(m: MDP, pi: Array) -> Array:
     """The expected sum of rewards from each step on."""
     return episodic.value(m, pi)
 
 
-@primitive("Vstar -> Vector", r"V#M^{\star}", noise.optimal_value)
+@primitive("Vstar -> Vector", r"V#M^{\star}", noise.optimal_value, strain=noise.summed_rewards)
 def optimal_value(m: MDP) -> Array:
     """The optimal value, by backward induction."""
     return episodic.backward_induction(m)

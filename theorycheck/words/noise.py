@@ -66,7 +66,14 @@ def drift(m: MDP, y: Array, pi: Value) -> Array | float:
 
 
 def value(m: MDP, y: Array, pi: Value) -> Array:
-    return drift(m, y, pi) * (worst(y, y) + worst(m.r, y))
+    """Rewards of both signs can cancel, and leave a value that is far smaller than its terms."""
+    losses = 0 if m.setting == "average" else horizon(m, y) * worst(np.minimum(m.r, 0), y)
+    return drift(m, y, pi) * (worst(y, y) + worst(m.r, y) + losses)
+
+
+def summed_rewards(m: MDP, y: Array, dr: Array, dgamma: Array, *args: Value) -> Array:
+    """The strain of a value: an error in r, or in gamma * P(y), is made again at every step."""
+    return horizon(m, y) * (dr + dgamma * worst(y, y))
 
 
 def optimal_value(m: MDP, y: Array) -> Array:
