@@ -172,3 +172,35 @@ class Optimist:
         self.t += 1
         self.moves[s, a, s_next] += 1
         self.paid[s, a] += reward
+
+
+def drops_rare_moves(P, r, gamma):
+    P = np.where(P < 1e-3, 0, P)
+    return ours(P / P.sum(-1, keepdims=True), r, gamma)
+
+
+def zeros(P, r, gamma):
+    return np.zeros(len(r)), np.zeros(len(r))
+
+
+class Restless(UCBVI):
+    """It plays at random half of the time, for ever."""
+
+    def policy(self):
+        A = self.r.shape[-1]
+        return (np.eye(A)[np.array(super().policy(), int)] + 1 / A) / 2
+
+
+class BanditInEachState:
+    """An average-reward learner that never looks at where an action leads."""
+
+    def __init__(self, S, A):
+        self.n, self.paid, self.t = np.full((S, A), 1e-9), np.zeros((S, A)), 2
+
+    def policy(self):
+        return (self.paid / self.n + np.sqrt(2 * np.log(self.t) / self.n)).argmax(1)
+
+    def observe(self, s, a, reward, s_next):
+        self.n[s, a] += 1
+        self.paid[s, a] += reward
+        self.t += 1

@@ -43,6 +43,8 @@ def test_sound_code_passes(name):
         ("dies", {"termination"}, (1, 1), "exit status 7"),
         ("value_only", {"termination"}, (1, 1), "not a pair"),
         ("one_based", {"policy"}, (1, 1), "one action from 0 to 0"),
+        ("drops_rare_moves", {"value", "policy"}, (2, 1), "where V* is"),
+        ("Restless", {"regret"}, (1, 1, 2), "has regret"),
         ("Uniform", {"regret"}, (1, 1, 2), "has regret"),
         ("FirstAction", {"regret"}, (1, 2), "steps"),
         ("CappedByRange", {"shift"}, (1, 1, 2), "has regret"),
@@ -90,6 +92,17 @@ def test_a_bound_that_cannot_fail_says_so():
     assert failed(audited("UCBVI", bound="1")) == {"regret"}
 
 
+def test_a_learner_that_ignores_transitions_is_caught():
+    (finding,) = audited("BanditInEachState").findings
+    assert (finding.check, finding.mdp.S) == ("regret", 2)
+
+
+def test_a_tolerance_above_every_value_checks_nothing():
+    report = audited("zeros", min_reward=0, max_reward=1e-5, max_gamma=0.8, cases=20)
+    assert [x for x, found in report.verdicts.items() if found == "passed"] == ["termination"]
+    assert report.exit_status == 3
+
+
 def slightly_high(P, r, gamma):
     V, policy = runpy.run_path(str(SUBJECTS))["ours"](P, r, gamma)
     return V + 1e-3 * np.maximum(1, abs(V).max()), policy
@@ -111,6 +124,7 @@ def test_the_helper_takes_a_function_of_the_test_file_and_a_relative_tolerance()
         ("MDP", {}, "no learner"),
         ("AsksTooMuch", {}, "asks for `env`"),
         ("ours", {"bound": "N"}, "no option for a solver"),
+        ("Optimist", {"bound": "D * sqrt(N)"}, r"max\(D, 1\)"),
         ("ours", {"max_gamma": 1}, "out of range"),
         ("ours", {"min_reward": 2, "max_reward": 1}, "no range"),
     ],

@@ -132,8 +132,15 @@ def _sampled(rng: Generator, axes: str, domain: Domain, *shape: int) -> Array:
 
 
 def _transitions(rng: Generator, S: int, A: int) -> Array:
-    """Mostly chains, cycles and traps; sometimes dense rows, whose rounding unsettles ties."""
-    dense = rng.random() < 0.3
+    """Mostly chains, cycles and traps; sometimes dense rows, whose rounding unsettles ties; and
+    sometimes states that are left only by rare accidents."""
+    style = rng.random()
+    if style > 0.85:
+        rare = fmpq(1, 10 ** int(rng.integers(4, 7)))
+        stays, strays = np.arange(S)[:, None], rng.integers(S, size=(S, A))
+        goes = ar.exact(np.eye(S, dtype=int))
+        return goes[stays] * (1 - rare) + goes[strays] * rare
+    dense = style < 0.3
     P = (
         rng.dirichlet(np.ones(S), (S, A))
         if dense

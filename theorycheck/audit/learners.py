@@ -66,10 +66,12 @@ def _problems(setting: str) -> Iterator[Problem]:
     yield Problem(mdp([[["1/3"] * 3] * 4] * 3, [[1] * 4] * 3, 5))
     if setting == "episodic":  # a small sure reward, and a large one that a first try may miss
         P, r = [[[1, 0], ["1/3", "2/3"]], [[0, 1], [0, 1]]], [["1/20", 0], [1, 1]]
-    else:  # the large reward is one unpaid move away
-        P, r = [[[1, 0], [0, 1]], [[0, 1], [1, 0]]], [["1/20", 0], [1, 0]]
-    runs = 6 if setting == "episodic" else 1
-    yield from (Problem(mdp(P, r, 2, order), 0.75, runs) for order in (1, -1))
+    else:  # a large reward is one unpaid move away, and a slightly larger one leads back
+        P, r = [[[1, 0], [0, 1]], [[0, 1], [1, 0]]], [["1/10", 0], ["9/10", 1]]
+    share, runs = (0.75, 6) if setting == "episodic" else (0.5, 1)
+    yield from (Problem(mdp(P, r, 2, order), share, runs) for order in (1, -1))
+    # A learner that never stops exploring loses little in each round, and so needs a long run.
+    yield Problem(mdp([[[1], [1]]], [[0, 1]], 1), 0.04 if setting == "episodic" else 0.1)
 
 
 def _best(m: MDP) -> float:
@@ -138,6 +140,11 @@ def _plan(problem: Problem, m: MDP, scale: float, text: str | None) -> tuple[int
     lengths = np.unique(np.geomspace(100, _LONGEST, 101).astype(int))
     worst = _best(m) + _best(m.replace(r=-m.r))
     bounds = scale * bound_at(text, m, lengths) if problem.share else np.inf * lengths
+    if not bounds.any():
+        fix = "Write `max(D, 1)` for D, and `log(1 + S)` for `log(S)`."
+        raise InputError(
+            f"The bound is 0 with S = {m.S} and A = {m.A}, so no learner meets it.", fix
+        )
     bites = np.flatnonzero(bounds < problem.share * worst * lengths)
     return (int(lengths[bites[0]]), float(bounds[bites[0]])) if len(bites) else (_BLOCK, np.inf)
 

@@ -108,8 +108,11 @@ class Trials:
             self.hangs += isinstance(broke, Hung)
             fault("termination", broke.message, broke.cause)
             return solution
-        self.judged.update(("value", "policy"))
         allowed, truth = self.tolerance * solution.scale, f"V* is {_shown(solution.optimal)}"
+        # A run counts only if the tolerance is too small to pass zeros, or the worst policy.
+        worst = -discounted.optimal_value(floats.replace(r=-floats.r))
+        self.judged["value"] += bool(abs(solution.optimal).max() > allowed)
+        self.judged["policy"] += bool((ar.floats(solution.optimal) - worst).max() > float(allowed))
         if problem := _malformed(V, m.S):
             fault("value", f"returned as V {problem}, where {truth}.", "malformed")
         else:
@@ -137,7 +140,7 @@ class Trials:
         allowed = self.tolerance * (plain.scale + shifted.scale)
         parts = ("V", plain.V, shifted.V), ("its policy's value", plain.earned, shifted.earned)
         usable = [(what, x, y) for what, x, y in parts if x is not None and y is not None]
-        self.judged["shift"] += bool(usable)
+        self.judged["shift"] += bool(usable and abs(rise) > allowed)
         for what, before, after in usable:
             if (error := abs(after - before - rise).max()) > allowed:
                 message = (
