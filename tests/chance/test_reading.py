@@ -107,10 +107,10 @@ def test_a_range_is_derived_from_the_tree(term, low, high):
 
 
 def test_a_range_respects_rewards_outside_the_unit_interval():
-    m = trap().replace(r=100 * trap().r - 7)
+    m = trap().replace(r=100 * trap().r - 99)
     found = sample("mean(run.regret + J(run.pi[5]))", "run = ucbvi(10, bonus=0)", m)
-    assert found.limits[1] >= 10 * (52.5 - 5) + 38.5
-    assert found.limits[0] <= -9
+    assert found.limits[1] >= 10 * (52.5 - 5) - 145.5
+    assert found.limits[0] <= -193
 
 
 def test_memory_does_not_grow_with_the_length_of_a_run():

@@ -13,6 +13,7 @@ from tests.support import run
 from theorycheck import arithmetic as ar
 from theorycheck import catalogue, check
 from theorycheck.chance import regret_curves
+from theorycheck.chance.experiment import Series
 from theorycheck.episodic import Claim, Count, draw, mean, play, sqrt, theorem
 from theorycheck.errors import InputError
 from theorycheck.mdp import MDP
@@ -250,3 +251,23 @@ def test_a_theorem_may_name_a_learner():
 
     assert dice_learn.statement.imports == (str(SUBJECTS),)
     assert dice_learn.statement.draw == ("run = play(Dice, N)",)
+
+
+def test_ucbvi_refuses_rewards_above_its_cap():
+    m = trap()
+    with pytest.raises(InputError, match="rewards above 1"):
+        checked("mean(run.regret) <= 1", "run = ucbvi(9, bonus=1)", m.replace(r=m.r + 9))
+
+
+def test_an_instance_that_has_had_all_its_runs_is_left_alone(monkeypatch):
+    """Scoring it again is not charged for, so a search that did so would hardly end."""
+    extend, asked = Series.extend, []
+
+    def counted(series, runs):
+        asked.append(runs <= series.runs)
+        assert sum(asked) < 3
+        return extend(series, runs)
+
+    monkeypatch.setattr(Series, "extend", counted)
+    result = checked("prob(max(l1(M)) < 0.1) >= 0.5", "M = empirical(2000)", coin(), effort=1)
+    assert result.verdict == "unrefuted"

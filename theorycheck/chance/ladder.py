@@ -156,7 +156,8 @@ class Ladder:
 
     def _offer(self, rung: Rung, point: Point) -> None:
         if pilot := next((x for x in rung.best if x.point.key == point.key), None):
-            if pilot.enumerated or pilot.series.runs * pilot.series.cost > self.work / 4:
+            is_full = pilot.series.runs >= pilot.experiment.most_runs
+            if pilot.enumerated or is_full or pilot.series.runs * pilot.series.cost > self.work / 4:
                 spend(self.work / 500)
                 return
             pilot.extend(2 * pilot.series.runs)

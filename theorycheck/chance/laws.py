@@ -167,6 +167,14 @@ class Learning(Law):
 
 
 class Ucbvi(Learning):
+    def __init__(
+        self, draw: Drawn, reading: Reading, keep: frozenset[str], learners: Mapping[str, type]
+    ) -> None:
+        super().__init__(draw, reading, keep, learners)
+        if self.m.r.max() > 1:
+            problem = "`ucbvi` caps its values at H, and this MDP has rewards above 1."
+            raise InputError(problem, "Rescale the rewards.")
+
     @cached_property
     def _parts(self) -> tuple[tuple[Array, ...], Program]:
         from theorycheck.learners.kernels.ucbvi import UCBVI

@@ -214,7 +214,7 @@ class _Inquiry:
             return self.result(Verdict.INCONCLUSIVE, reason, tied)
         if able := [x for x in tested if x.has_power]:
             closest = max(able, key=lambda x: x.experiment.score(x.samples or {}))
-            would = "the worst policy" if self.question.regrets else "the worst possible runs"
+            would = "the worst policy" if self.question.regrets else "runs that all went against it"
             if (
                 self.question.regrets
                 and closest.experiment.extreme is not closest.experiment.extremes[0]
