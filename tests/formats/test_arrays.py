@@ -88,6 +88,9 @@ REFUSED = [
     ({"P": P + 0j, "r": r}, "complex"),
     ({"P": P, "r": r, "mu": [1, 1, 0]}, "`mu` sum to 2"),
     ({"P": P, "r": r, "mu": [1, 0]}, "`mu` has the wrong shape"),
+    ({"P": P, "r": r, "mu0": [1, 0, 0]}, "`mu0` is not read, and may be the start"),
+    ({"P": P, "r": r, "initial_state": 0}, "`initial_state` is not read"),
+    ({"P": P, "r": r, "terminal": [0, 0, 1]}, "no terminal flag"),
     ({"P": P, "r": r, "gamma": 1.0}, r"gamma is 1, which is not in \[0, 1\)"),
     ({"P": P, "r": r, "layout": "ASS"}, r"cannot be \(A, S, S\)"),
 ]
@@ -150,3 +153,10 @@ def test_steps_that_differ_are_unrolled_for_another_setting():
     assert unrolled == pytest.approx([*V[0], *V[1], 0], abs=1e-9)
     with pytest.raises(InputError, match="cannot be changed"):
         load(source, horizon=5)
+
+
+def test_keys_are_read_in_any_letter_case_and_others_are_named():
+    np.savez("m.npz", p=P, R=r, Gamma=0.5, MU=[0, 1, 0], labels=np.array([None]))
+    m = load("m.npz")
+    assert (m.to_floats().gamma, m.mu.tolist()) == (0.5, [0, 1, 0])
+    assert m.remarks == ("not read: `labels`.",)

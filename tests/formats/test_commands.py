@@ -175,3 +175,9 @@ def test_an_mdp_loaded_as_average_stays_so_but_one_that_only_lacks_a_gamma_does_
     assert theorycheck.evaluate("Vstar", chosen, gamma=0.9).mdp.setting == "discounted"
     with pytest.raises(theorycheck.InputError, match="no gamma"):
         theorycheck.evaluate("r", theorycheck.load("forest"))
+
+
+def test_eval_prints_a_number_that_is_too_small_for_a_float():
+    assert str(theorycheck.evaluate("gamma / 1e200 / 3e200", "forest", gamma=0.9)).endswith(
+        "3e-401"
+    )

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import run
 from theorycheck import InputError, catalogue
 from theorycheck.discounted import Policy, V, Vstar, assume, gamma, r, step, theorem
 from theorycheck.engine.certify import Status, certify
@@ -147,3 +148,18 @@ def test_a_misspelt_id_is_met_with_the_nearest(run):
 def test_an_mdp_that_a_theorem_does_not_cover_is_told_which_assumption_it_misses(key, about, unmet):
     found = explain(key, effort=0.3, **about)
     assert found.lesson.unmet == (unmet,) and f"meets `{unmet}`" in repr(found)
+
+
+def test_the_command_that_a_lesson_suggests_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    body = "@theorem\ndef is_positive():\n    return Vstar >= 0\n"
+    Path("notes.py").write_text(f"from theorycheck.discounted import *\n\n{body}")
+    told = " ".join(repr(explain("notes.py:is_positive", effort=0.1)).split())
+    command = told.partition("`theorycheck ")[2].partition("`")[0].split()
+    assert command[0] == "check" and run(*command, "--effort", "0.05")[0] == 0
+
+
+@pytest.mark.parametrize("command", [("report", "site"), ("exercise",)])
+def test_a_second_file_is_not_dropped_in_silence(command):
+    status, _, error = run(*command, "--from", "a.py", "--from", "b.py")
+    assert status == 2 and "takes one file" in error

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from theorycheck.cli.options import OutputOptions
+from theorycheck.cli.options import OutputOptions, one_file
 from theorycheck.errors import InputError
 
 if TYPE_CHECKING:
@@ -27,7 +27,8 @@ def command(
         bool, typer.Option("--solution", help="Solve the exercise, or all, and grade that.")
     ] = False,
     course: Annotated[
-        Path | None, typer.Option("--from", metavar="FILE.py", help="Use this file's exercises.")
+        list[Path] | None,
+        typer.Option("--from", metavar="FILE.py", help="Use this file's exercises."),
     ] = None,
 ) -> None:
     """List the exercises, show one, grade an answer to it, or mark students' sheets.
@@ -39,7 +40,7 @@ def command(
     from theorycheck.teaching.exercises import exercises
     from theorycheck.teaching.exercises.sheets import find
 
-    known, names = exercises(course), names or []
+    known, names = exercises(one_file(course)), names or []
     sheets = bool(names) and all(x.lower().endswith(".json") for x in names)
     if (answer is not None) + solution + sheets > 1:
         raise InputError("An answer, a solution and sheets do not go together.", "Ask for one.")

@@ -195,3 +195,10 @@ class ExhibitOptions:
             pictures.save(pictures.figure_of(found), self.plot)
         elif not instance and (self.plot or self.latex):
             echo("There is no counterexample to show. `tight` finds the nearest miss.", err=True)
+
+
+def one_file(files: list[Path] | None) -> Path | None:
+    """That of `--from`. A second one would otherwise replace the first without a word."""
+    if files and files[1:]:
+        raise InputError("`--from` takes one file.", "Run the command once for each.")
+    return files[0] if files else None

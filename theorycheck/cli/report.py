@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
+from theorycheck.cli.options import one_file
+
 if TYPE_CHECKING:
     from theorycheck.report import Summary
 
@@ -16,7 +18,7 @@ if TYPE_CHECKING:
 def command(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write the site.")],
     file: Annotated[
-        Path | None,
+        list[Path] | None,
         Option("--from", metavar="FILE.py", help="Report on its theorems, and not the catalogue."),
     ] = None,
     only: Annotated[
@@ -35,7 +37,7 @@ def command(
     from theorycheck.formats.tables import plural
     from theorycheck.report import Course, build
 
-    budget, course = Budget(seed, effort, jobs=jobs), Course(file, tuple(only or ()))
+    budget, course = Budget(seed, effort, jobs=jobs), Course(one_file(file), tuple(only or ()))
     try:
         with _progress(len(course.entries)) as progress:
             found = build(folder, course, budget, progress)

@@ -24,6 +24,8 @@ from theorycheck.instances.instance import Instance
 from theorycheck.mdp import MDP
 
 KEYS = ("P", "r", "R", "gamma", "mu", "layout")
+_START = re.compile(r"(mu|p|d|s|rho|nu)_?0|rho|nu|isd|.*(start|init).*", re.IGNORECASE)
+_ENDS = re.compile(r"(is_?)?(termina|done|absorbing).*", re.IGNORECASE)
 _LAYOUTS = "Use `--layout SAS` for P[s, a, s'], or `--layout ASS` for P[a, s, s']."
 
 
@@ -35,7 +37,7 @@ def load(path: Path, layout: str | None = None) -> Loaded:
             file = np.lib.npyio.NpzFile(stream, allow_pickle=False)
             assert file.zip
             for key in file.files:
-                arrays[key] = _member(file, key, path) if key in KEYS else None
+                arrays[key] = _member(file, key, path) if _spelt(key) in KEYS else None
         except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
             fix = "Write it with `numpy.savez(file, P=P, r=r)`."
             raise InputError(f"{path} is not a sound .npz file: {error}.", fix) from None
@@ -59,6 +61,24 @@ def _member(file: Any, key: str, path: Path) -> Any:
         ) from None
 
 
+def _spelt(key: Any) -> str:
+    """The one of `KEYS` that it is in some letter case, or else itself."""
+    return next((x for x in KEYS if x.lower() == str(key).lower()), str(key))
+
+
+def _unread(given: Mapping[str, Any]) -> list[str]:
+    """A remark on the keys that mean nothing here. One that seems to be of the MDP is refused."""
+    others = [str(key) for key in given if key not in KEYS]
+    for key in others:
+        if _START.fullmatch(key) and given.get("mu") is None:
+            fix = "Name it `mu`, with a probability for each state, or leave it out."
+            raise InputError(f"`{key}` is not read, and may be the start distribution.", fix)
+        if _ENDS.fullmatch(key):
+            fix = "Make each such state stay and earn 0, or list transitions with a `done` column."
+            raise InputError(f"`{key}` is not read: arrays have no terminal flag.", fix)
+    return [f"not read: {some([f'`{key}`' for key in others], 10)}."] * bool(others)
+
+
 def from_mapping(
     given: Mapping[str, Any], layout: str | None = None, usual: str | None = None
 ) -> Loaded:
@@ -66,6 +86,8 @@ def from_mapping(
 
     The layout is the one asked for, or else the mapping's own, or else the `usual` one.
     """
+    spelt = {key: key if key in KEYS or _spelt(key) in given else _spelt(key) for key in given}
+    given = {spelt[key]: x for key, x in given.items()}
     if layout is None:
         layout = usual if given.get("layout") is None else str(given["layout"])
     found = f"It has {some([f'`{key}`' for key in given], 10) or 'nothing'}."
@@ -86,7 +108,7 @@ def from_mapping(
         if (gamma := _array(given["gamma"], "gamma")).size != 1:
             raise InputError(f"`gamma` has the wrong shape, {gamma.shape}.", "It is one number.")
         m = m.replace(gamma=numbers.read(gamma.flat[0], "`gamma`"))
-    return Loaded.of(m, remarks=(remark for x in steps for remark in x.remarks))
+    return Loaded.of(m, remarks=[*(remark for x in steps for remark in x.remarks), *_unread(given)])
 
 
 def _of_dense(P: Array, r: Array, layout: str | None) -> list[Listing]:

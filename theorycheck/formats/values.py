@@ -1,6 +1,7 @@
 """The value of a term on one instance, as text and as JSON."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -59,6 +60,8 @@ def _cell(x: Any) -> str:
     """Ten digits, and the fraction too if it is short and they are not all of it."""
     if isinstance(x, bool | np.bool_):
         return str(bool(x))
+    if isinstance(x, fmpq) and 0 < abs(x) < fmpq(1, 10**300):  # too small for a float
+        return f"{Decimal(int(x.p)) / int(x.q):.10g}"
     digits = f"{float(x) + 0.0:.10g}"
     short = isinstance(x, fmpq) and x.height_bits() <= 40
     return f"{digits} ({x})" if short and ar.exact(digits)[()] != x else digits

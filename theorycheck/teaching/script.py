@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import ast
 import inspect
+import os
 import shlex
 from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import dataclass
+from pathlib import Path
 from textwrap import fill, indent
 from typing import TypeAlias
 
@@ -195,6 +197,15 @@ def _breaking(lesson: Lesson) -> Iterator[Block]:
             yield Verbatim(account.sides(trial.result.entry))
 
 
+def _checker(theorem: Theorem, ours: bool) -> str:
+    """A theorem that was defined in a notebook has no file to name."""
+    if ours:
+        return f"theorycheck check {theorem.id}"
+    if (file := Path(inspect.getfile(theorem.function))).is_file():
+        return shlex.join(["theorycheck", "check", f"{os.path.relpath(file)}:{theorem.id}"])
+    return f"theorycheck.check_proof({theorem.function.__name__})"
+
+
 def _neighbours(entry: Entry) -> Iterator[Block]:
     ours = catalogue.entries().get(entry.id) is entry
     later = [x.id for x in catalogue.used_by(entry)] if ours else []
@@ -204,7 +215,8 @@ def _neighbours(entry: Entry) -> Iterator[Block]:
         if ids
     ]
     if isinstance(entry, Theorem) and entry.expect == "holds":
-        command = f"theorycheck check {'' if ours else 'FILE.py:'}{entry.id}"
-        links.append(f"Examples prove nothing: `{command}` gives each line a verdict.")
+        links.append(
+            f"Examples prove nothing: `{_checker(entry, ours)}` gives each line a verdict."
+        )
     if links:
         yield from (Heading("See also"), " ".join(links))
