@@ -78,3 +78,28 @@ def test_a_wrong_estimate_of_rounding_is_caught_by_exact_runs(monkeypatch):
     claim = "prob((1 - gamma) * M.V(uniform) == 1/3) >= 0.9"
     at_first_sight, found = looked_at(claim, EMPIRICAL, m)
     assert at_first_sight and not found.fails
+
+
+def leaving(stay, **more):
+    """State 0 stays with that probability, or else moves to state 1 for good. Only that pays."""
+    P, r = ar.exact([[[stay, 1 - stay]], [[0, 1]]]), ar.exact([[0], [1]])
+    steps = 200 if more else 0
+    return MDP(*(np.stack([x] * steps) if steps else x for x in (P, r)), **more)
+
+
+EXIT = MDP(ar.exact([[[1, 0], [0, 1]], [[0, 1], [0, 1]]]), [[0, 0], [1, 1]])
+UCRL2 = "run = ucrl2(100, 0.05)"
+
+
+@pytest.mark.parametrize(
+    ("event", "draw", "m"),
+    [
+        ("gain(softmax(1000 * greedy(0 * r + 0 * run.pi[0]))) >= 0.9", UCRL2, EXIT),
+        ("gain(softmax(1000 * greedy(0 * r)) + 0 * run.pi[0]) >= 0.9", UCRL2, EXIT),
+        ("gain(run.pi[0]) >= 0.9", UCRL2, leaving(1 - Fraction(1, 10**400))),
+        ("d(run.pi[0])**0.001 >= 0.1", UCBVI, leaving(Fraction(1, 100), episodic=True)),
+    ],
+)
+def test_a_true_claim_is_not_rejected_because_a_tiny_number_became_zero(event, draw, m):
+    at_first_sight, found = looked_at(f"prob({event}) >= 0.9", draw, m)
+    assert at_first_sight and found.doubted and not found.fails

@@ -271,3 +271,10 @@ def test_an_instance_that_has_had_all_its_runs_is_left_alone(monkeypatch):
     monkeypatch.setattr(Series, "extend", counted)
     result = checked("prob(max(l1(M)) < 0.1) >= 0.5", "M = empirical(2000)", coin(), effort=1)
     assert result.verdict == "unrefuted"
+
+
+def test_the_length_at_which_a_bound_bites_is_not_sought_by_endless_runs():
+    paid = "sum(sum(run.visits[k] * r) for k in range(run.phases))"
+    claim, draw = f"prob(run.regret <= N - {paid}) >= 0.9", "run = ucrl2(N, 0.05)"
+    result = checked(claim, draw, swap(0, 1), forall="N: Count", assume=["N <= 20"])
+    assert not result.counterexample and result.evidence and result.bite is None

@@ -51,6 +51,12 @@ def spend(amount: float) -> None:
             raise TooMuchWork("the evaluation takes too much work")
 
 
+def afford(amount: float) -> None:
+    """Refuse beforehand a piece of work that cannot be stopped, if it would pass a limit."""
+    if any(meter.spent + amount > meter.limit for meter in _running.get()):
+        raise TooMuchWork("the evaluation takes too much work")
+
+
 def charge(x: NDArray[Any], calls: float = 1, passes: float = 1) -> None:
     """Charge for some NumPy calls that between them make some passes over the array."""
     entry = _EXACT_ENTRY if x.dtype == object else _FLOAT_ENTRY

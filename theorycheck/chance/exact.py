@@ -15,6 +15,7 @@ from theorycheck.arithmetic.work import SECOND, charge, metered, spend
 from theorycheck.chance.enclosures import varies
 from theorycheck.chance.experiment import Experiment, Question
 from theorycheck.chance.laws import length_of
+from theorycheck.chance.reading import TINY
 from theorycheck.engine.certify import WORK, Certificate, Status, certify, refined
 from theorycheck.errors import TooMuchWork, Undecided, Undefined
 from theorycheck.instances.instance import Instance
@@ -96,7 +97,11 @@ def experiment_on(question: Question, instance: Instance) -> Experiment:
         for term in dict.fromkeys(x for x in parts if x.type.sort == "number" and not varies(x)):
             with suppress(Undecided):
                 given[term] = refined(partial(_rounded, term, batch), (128, 1024))
-    return Experiment(question, batch.to_floats(), given)
+    experiment = Experiment(question, batch.to_floats(), given)
+    m, floats = batch.mdp, experiment.batch.mdp
+    pairs = (m.P, floats.P), (m.r, floats.r), (m.mu, floats.mu), (m.gamma, floats.gamma)
+    experiment.underflows = any((x[np.abs(y) < TINY] != 0).any() for x, y in pairs)
+    return experiment
 
 
 def _rounded(term: Term, batch: Instance) -> Value:
@@ -116,7 +121,8 @@ def rounded(x: Array) -> Value:
         raise Undecided
     slips = [abs(balls.enclose(y)).upper() for y in (x - ar.exact(data)).flat]
     error = np.array([2 * float(y) for y in slips]).reshape(data.shape)
-    if error.max() > 1e-12 * (1 + np.abs(data).max()):
+    underflows = any(y > 0 and float(y) < TINY**2 for y in slips)
+    if underflows or error.max() > 1e-12 * (1 + np.abs(data).max()):
         raise Undecided
     return Value(data, error if error.any() else None)
 

@@ -65,6 +65,7 @@ class Experiment:
     """Raises `Undefined` if nothing can be drawn. `given` overrides the values of some terms."""
 
     reader = Reading
+    underflows = False  # whether some number that is not 0 may have been read as 0
 
     def __init__(
         self, question: Question, batch: Instance, given: Mapping[Term, Value] | None = None
@@ -121,7 +122,8 @@ class Experiment:
                 return Sample.of_number(Value(nothing), n, self.limits(chance))
 
         spend(60_000)
-        return {chance: sample(chance) for chance in self.question.chances}
+        with np.errstate(under="call", call=lambda *_: setattr(self, "underflows", True)):
+            return {chance: sample(chance) for chance in self.question.chances}
 
     def margin(self, intervals: Mapping[Chance, Interval]) -> float:
         """Above 0 only if the claim fails wherever in the intervals the truth lies."""

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 
 from theorycheck.arithmetic import ROUNDING, Array
-from theorycheck.arithmetic.work import charge
+from theorycheck.arithmetic.work import afford, charge
 from theorycheck.chance import bonus
 from theorycheck.chance.reading import Reading
 from theorycheck.chance.traces import Runs, Trace
@@ -244,6 +244,10 @@ class Ucrl2(Learning):
 
         return UCRL2(self.m, self._truth, self.best, self.tuning, rng)
 
+    def advance(self, run: Run, until: int, room: int) -> Record:
+        afford((until - run.time) * self.pace)  # one phase may last to the end
+        return super().advance(run, until, room)
+
     def limits(self, name: str) -> tuple[float, float]:
         if name.endswith("_radius"):
             scale = max(self.tuning.reward_scale, self.tuning.transition_scale)
@@ -293,6 +297,10 @@ class Oreps(Learning):
         from theorycheck.learners.kernels.oreps import OREPS
 
         return OREPS(*self._lasting, self.most, self.tuning, rng)
+
+    def advance(self, run: Run, until: int, room: int) -> Record:
+        afford((until - run.time) * self.pace)  # one phase may last to the end
+        return super().advance(run, until, room)
 
     @cached_property
     def worst_regret(self) -> float:

@@ -38,6 +38,7 @@ from theorycheck.readers.evaluate import Evaluation
 from theorycheck.readers.margins import Lens, Margin, margin
 
 BLOCK = 2**17  # transition probabilities in a block of turns
+TINY = 1e-150  # a product of two smaller numbers may underflow
 
 
 class Reading(Evaluation):
@@ -54,6 +55,13 @@ class Reading(Evaluation):
                 x = runs.entries(field.name, positions, self.shape(term))
                 return replace(x, stochastic=(field.kind.item or field.kind).domain.stochastic)
         return super()._compute(term)
+
+    def _apply(self, term: Apply) -> Value:
+        y = super()._apply(term)
+        if term.word.reads_mdp and term.type.sort == "number":
+            # `einsum` reports no underflow. This does, for a result that came near one.
+            np.multiply(y.data, np.finfo(float).tiny / TINY)
+        return y
 
     def naturals(self, term: Term) -> Array:
         """A count of any size for each row, or one for all. It is -1 where it is undefined."""

@@ -5,7 +5,8 @@ or `greedy` by a whole step, and an iteration can magnify it. Here a run with an
 undefined, and so counts in the claim's favour, unless exact arithmetic can settle it.
 
 Where runs can be evaluated exactly, the estimates themselves are put to the test, on the runs with
-the least and the greatest values. If one is wrong there, no run is taken on trust.
+the least and the greatest values. If one is wrong there, no run is taken on trust. Nor is
+one after an underflow, since 0 and a tiny probability can give quite different chains.
 """
 
 from __future__ import annotations
@@ -35,8 +36,8 @@ from theorycheck.readers.evaluate import Evaluation
 _EXACT_WORK = 3 * SECOND  # for all the runs of one test
 
 
-def is_needed(question: Question) -> bool:
-    return _may_jump(question) or exact.only_empirical(question)
+def is_needed(first: Experiment) -> bool:
+    return first.underflows or _may_jump(first.question) or exact.only_empirical(first.question)
 
 
 def _may_jump(question: Question) -> bool:
@@ -72,18 +73,19 @@ class Scrutiny(Experiment):
         super().__init__(first.question, first.batch, first.reading.bound)
         self._root, self._work_left = Evaluation(instance.batched()), _EXACT_WORK
         self._settled: dict[tuple[Chance, bytes], Interval | None] = {}
-        self.misread = False  # whether floats have been caught out
+        self.misread = first.underflows  # whether floats are not to be trusted
 
     def observe(self, drawn: Mapping[Term, Value], n: int) -> Samples:
         samples = dict(super().observe(drawn, n))
-        if exact.only_empirical(self.question):
-            counts = np.stack([drawn[x].data.P * law.length for x, law in self.laws.items()], 1)
-            for chance, sample in samples.items():
-                self.misread = self.misread or not self._bears_out(chance, sample, counts)
-                if self.misread or _may_jump(self.question):
-                    sample = sample.unknown() if self.misread else sample
-                    found = {k: self._settle(chance, counts[k]) for k in sample.vague_runs()}
-                    samples[chance] = sample.narrowed({k: x for k, x in found.items() if x})
+        if not exact.only_empirical(self.question):
+            return {x: found.unknown() if self.misread else found for x, found in samples.items()}
+        counts = np.stack([drawn[x].data.P * law.length for x, law in self.laws.items()], 1)
+        for chance, sample in samples.items():
+            self.misread = self.misread or not self._bears_out(chance, sample, counts)
+            if self.misread or _may_jump(self.question):
+                sample = sample.unknown() if self.misread else sample
+                found = {k: self._settle(chance, counts[k]) for k in sample.vague_runs()}
+                samples[chance] = sample.narrowed({k: x for k, x in found.items() if x})
         return samples
 
     def _bears_out(self, chance: Chance, sample: Sample, counts: Array) -> bool:

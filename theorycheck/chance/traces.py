@@ -45,7 +45,8 @@ class Trace:
         room = max(1, min(4 * first + 1024, int(law.entries) + 1, _STRETCH // law.m.P.size))
         until = law.length if law.keep else min(law.length, time + 1 + int(_PAUSE / law.pace))
         try:
-            record = law.advance(run, until, room)
+            with np.errstate(under="ignore"):  # a learner is the one that runs in floats
+                record = law.advance(run, until, room)
         except Undefined:
             self._undefined = True
             return False

@@ -68,16 +68,15 @@ def look(series: Series, instance: Instance, runs: int, level: float) -> Evidenc
     samples = series.extend(runs)
     fails = series.experiment.rejects(samples, level)
     first = Evidence(instance, series.experiment, fails, None, samples, series.seed, runs, level)
-    return (
-        _scrutinised(first) if fails and scrutiny.is_needed(series.experiment.question) else first
-    )
+    return _scrutinised(first) if fails and scrutiny.is_needed(series.experiment) else first
 
 
 def _scrutinised(first: Evidence) -> Evidence:
     with suppress(Undefined):
         experiment = scrutiny.Scrutiny(first.experiment, first.instance)
         samples = Series(experiment, first.seed).extend(first.runs)
-        if experiment.misread:  # the runs before that showed were taken on trust
+        if experiment.misread and not first.experiment.underflows:
+            # The runs before that showed were taken on trust.
             samples = Series(experiment, first.seed).extend(first.runs)
         fails = experiment.rejects(samples, first.level)
         settled = (

@@ -203,7 +203,7 @@ class _Inquiry:
         if doubted := next((x for x in tested if x.doubted), None):
             reason = (
                 "the claim fails in floats, but rounding may be the cause: it can tip a `greedy` "
-                "choice or a `floor`, and grow in an `iterate` or over a long horizon."
+                "choice or a `floor`, grow in an `iterate`, or turn a tiny number into 0."
             )
             return self.result(Verdict.INCONCLUSIVE, reason, doubted)
         if tied := next((x for x in tested if x.hangs_on_ties), None):
@@ -265,5 +265,5 @@ def _undefined(claim: Claim, experiment: Experiment) -> str:
     fixed = (x for x in claim.terms if x.type.sort == "number" and not varies(x))
     if culprit := min(filter(is_undefined, fixed), key=lambda x: x.depth, default=None):
         why = ", as only a communicating MDP has a diameter" * (text(culprit) == "D")
-        return f"`{text(culprit)}` is undefined on the instances tried{why}"
+        return f"`{text(culprit)}` is undefined, or beyond floats, on the instances tried{why}"
     return "a term was undefined on every run; entries are numbered from 0, and end with the run"

@@ -88,7 +88,7 @@ class Listing:
             gap, s, a = max(rounded, key=lambda x: x[0])
             self.remarks.append(
                 f"rows of P that were off by rounding are renormalised: {len(rounded):,} in all, "
-                f"and by at most {float(gap):.2g}, at {self.place(s, a)}."
+                f"and by at most {max(float(gap), 1e-300):.2g}, at {self.place(s, a)}."
             )
         return rows
 
