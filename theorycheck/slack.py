@@ -8,7 +8,7 @@ from theorycheck.engine.aims import Violate
 from theorycheck.engine.climb import INFEASIBLE
 from theorycheck.engine.hunt import Hunt
 from theorycheck.engine.result import Result, Verdict
-from theorycheck.engine.search import refutation
+from theorycheck.engine.search import overturned
 from theorycheck.engine.space import Space
 from theorycheck.engine.workers import HUNT, Budget
 from theorycheck.language.tree import Compare, conjuncts
@@ -37,9 +37,7 @@ def with_slack(result: Result, budget: Budget) -> tuple[Result, float | None]:
     hunt = Hunt(Space(claim, budget.ranges), aims, rng, longest_climb=0.2)
     hunt.run(_SHARE * min(budget.effort, 1) * HUNT)
     if hunt.finding:
-        if result.verdict is Verdict.PROVED:
-            raise RuntimeError("a claim that was proved has a certified counterexample")
-        refuted = refutation(claim, hunt.finding.instance, budget.seed, result.tally + hunt.tally)
+        refuted = overturned(result, hunt.finding.instance, result.tally + hunt.tally)
         return with_slack(refuted, budget)
     scores = [x.best for kept in hunt.archive.values() for x in kept.values()]
     if (best := max(scores, default=INFEASIBLE)) <= INFEASIBLE:

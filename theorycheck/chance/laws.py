@@ -298,10 +298,6 @@ class Oreps(Learning):
 
         return OREPS(*self._lasting, self.most, self.tuning, rng)
 
-    def advance(self, run: Run, until: int, room: int) -> Record:
-        afford((until - run.time) * self.pace)  # one phase may last to the end
-        return super().advance(run, until, room)
-
     @cached_property
     def worst_regret(self) -> float:
         return self.most(self.length) + self.most(self.length, -1)

@@ -74,6 +74,13 @@ def refutation(claim: Claim, counterexample: Instance, seed: int, tally: Tally) 
     return Result(claim, Verdict.REFUTED, reason, seed, tally, counterexample, certificate.entry)
 
 
+def overturned(result: Result, counterexample: Instance, tally: Tally) -> Result:
+    """The verdict once a later search has found what the first did not."""
+    if result.verdict is Verdict.PROVED:
+        raise RuntimeError("a claim that was proved has a certified counterexample")
+    return refutation(result.claim, counterexample, result.seed, tally)
+
+
 def without_finding(tally: Tally) -> tuple[Verdict, str]:
     if tally.tied:
         return Verdict.INCONCLUSIVE, ties.REASON

@@ -86,8 +86,7 @@ def from_mapping(
 
     The layout is the one asked for, or else the mapping's own, or else the `usual` one.
     """
-    spelt = {key: key if key in KEYS or _spelt(key) in given else _spelt(key) for key in given}
-    given = {spelt[key]: x for key, x in given.items()}
+    given = {k if k in KEYS or _spelt(k) in given else _spelt(k): x for k, x in given.items()}
     if layout is None:
         layout = usual if given.get("layout") is None else str(given["layout"])
     found = f"It has {some([f'`{key}`' for key in given], 10) or 'nothing'}."

@@ -145,19 +145,18 @@ class Evaluation:
             return Value(data)
         stochastic = (word.result.item or word.result).domain.stochastic
         charge(data, *((12, 8) if self.noisy and word.noise else (2, 1)))
-        strained = word.strain and (model.error is not None or self.gamma_rounding)
-        if not self.noisy or data.dtype == bool:
-            return Value(data, None, stochastic)
-        if not (word.noise or args or term.model or strained):
+        rounding = self.gamma_rounding * (m.setting == "discounted")
+        strain = word.strain if rounding or model.error is not None else None
+        if not self.noisy or data.dtype == bool or not (word.noise or args or term.model or strain):
             return Value(data, None, stochastic)
         given = [model] if word.noise else [model, *args]
         inherited = sum(worst(x.error, data) for x in given if x.error is not None)
         if word.noise:
             inherited = inherited + word.noise(m, data, *args)
-        if word.strain and strained:
-            slip = self.gamma_rounding * m.gamma if model.gamma_error is None else model.gamma_error
-            slips = worst(model.noise, data), worst(slip, data) * (m.setting == "discounted")
-            inherited = inherited + word.strain(m, data, *slips, *args)
+        if strain:
+            dgamma = rounding * m.gamma if model.gamma_error is None else model.gamma_error
+            slips = worst(model.noise, data), worst(dgamma, data)
+            inherited = inherited + strain(m, data, *slips, *args)
         if term.model or np.shape(inherited)[:1] > data.shape[:1]:  # it may ignore what varies
             data = np.broadcast_to(data, np.broadcast(data, inherited).shape)
         return Value(data, rounded(data, inherited), stochastic)

@@ -109,6 +109,7 @@ def entry_page(course: Course, entry: Entry, found: Study | Run) -> Summary:
         context = {"study": None, "run": found, "source": inspect.getsource(entry.function)}
     curves = None if course.file else pictures.curves(entry.id)
     order = [None, *course.entries.values(), None]
+    related = course.with_premises([entry]) + course.used_by(entry)
     context |= {
         "entry": entry,
         "verdict": verdict,
@@ -117,7 +118,7 @@ def entry_page(course: Course, entry: Entry, found: Study | Run) -> Summary:
         "topic": next(x for x in course.topics if entry in x.entries),
         "before": order[order.index(entry) - 1],
         "after": order[order.index(entry) + 1],
-        "related": [x for x in order if x in course.with_premises([entry]) + course.used_by(entry)],
+        "related": [x for x in order if x in related],
     }
     exhibits.add("html", _render("theorem.html", course, "../", **context))
     erratum = Markup(_render("erratum.html", course, **context) if entry.erratum else "")

@@ -15,7 +15,7 @@ import numpy as np
 from theorycheck.arithmetic.work import SECOND, metered
 from theorycheck.engine.certify import Status, certify
 from theorycheck.engine.result import Result, Verdict
-from theorycheck.engine.search import refutation
+from theorycheck.engine.search import overturned
 from theorycheck.engine.shrink import shrink
 from theorycheck.engine.space import Space
 from theorycheck.engine.workers import Budget
@@ -109,10 +109,8 @@ def _mutated(claim: Claim, budget: Budget, one_will_do: bool = False) -> list[Tr
 
 def _refuted(report: Report, instance: Instance, budget: Budget) -> Report:
     before = report.conclusion.result
-    if before.verdict is Verdict.PROVED:
-        raise RuntimeError("a claim that was proved has a certified counterexample")
     small = shrink(Space(before.claim, budget.ranges), instance, np.random.default_rng(budget.seed))
-    result = refutation(before.claim, small, budget.seed, before.tally)
+    result = overturned(before, small, before.tally)
     return Report(report.steps, replace(report.conclusion, result=result, slack=None))
 
 
@@ -121,9 +119,7 @@ def _tried_on(trial: Trial, extreme: Instance) -> Trial:
     result = trial.result
     if trial.fell or not _fails(result, extreme):
         return trial
-    if result.verdict is Verdict.PROVED:
-        raise RuntimeError("a claim that was proved has a certified counterexample")
-    return replace(trial, result=refutation(result.claim, extreme, result.seed, result.tally))
+    return replace(trial, result=overturned(result, extreme, result.tally))
 
 
 def study(theorem: Theorem, budget: Budget) -> Study:

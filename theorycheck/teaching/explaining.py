@@ -65,9 +65,8 @@ class Explanation:
             raise InputError(problem, "Leave `--latex` out.")
         assert found.instance
         proviso = paper.escaped(self._proviso(found))
-        return paper.latex(found.claim, found.instance, found.entry) + f"{proviso}\n" * bool(
-            proviso
-        )
+        table = paper.latex(found.claim, found.instance, found.entry)
+        return f"{table}{proviso}\n" if proviso else table
 
 
 def explain(
