@@ -8,18 +8,9 @@ from markdown_it import MarkdownIt
 
 from tests.support import claim
 from theorycheck.apps import blocks
-from theorycheck.io.document import (
-    Formula,
-    Link,
-    Math,
-    Strong,
-    Table,
-    Typeset,
-    Verbatim,
-    as_html,
-    as_markdown,
-    as_text,
-)
+from theorycheck.io.document import Formula, Link, Math, Strong, Table, Typeset, Verbatim, as_text
+from theorycheck.io.html import as_html
+from theorycheck.io.markdown import as_markdown
 from theorycheck.io.prose import prose
 from theorycheck.io.tex import as_latex
 from theorycheck.syntax.latex import name

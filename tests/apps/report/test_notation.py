@@ -10,7 +10,8 @@ from theorycheck.apps.report import Course, notation, pages
 from theorycheck.apps.report.study import Study
 from theorycheck.core.terms import Bound, Drawn, Named, Variable, walk
 from theorycheck.io import catalogue
-from theorycheck.io.document import Math, as_html
+from theorycheck.io.document import Math
+from theorycheck.io.html import as_html
 from theorycheck.io.mathml import inline_mathml
 from theorycheck.library import read, vocabulary
 from theorycheck.search.result import Result, Verdict

@@ -15,7 +15,8 @@ from theorycheck.backends.exact import certify
 from theorycheck.core.arithmetic.work import SECOND
 from theorycheck.discounted import Policy, V, Vstar, assume, gamma, r, step, theorem
 from theorycheck.io import catalogue
-from theorycheck.io.document import Link, as_markdown
+from theorycheck.io.document import Link
+from theorycheck.io.markdown import as_markdown
 from theorycheck.kernel.counterexamples import Status
 from theorycheck.library import read
 from theorycheck.prover.derivation import Sentence

@@ -13,16 +13,9 @@ from theorycheck.apps.pages.results import GENERATED, link
 from theorycheck.backends.exact import certify
 from theorycheck.core.errors import InputError
 from theorycheck.io import answer, catalogue
-from theorycheck.io.document import (
-    Block,
-    Heading,
-    Paragraph,
-    Strong,
-    Table,
-    Verbatim,
-    as_markdown,
-)
+from theorycheck.io.document import Block, Heading, Paragraph, Strong, Table, Verbatim
 from theorycheck.io.files import read_json
+from theorycheck.io.markdown import as_markdown
 from theorycheck.io.prose import inline, prose
 from theorycheck.kernel.counterexamples import Status
 from theorycheck.library import read

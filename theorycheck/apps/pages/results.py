@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from theorycheck.apps import blocks
 from theorycheck.io import catalogue
-from theorycheck.io.document import Block, Heading, Link, Span, Strong, Table, as_markdown
+from theorycheck.io.document import Block, Heading, Link, Span, Strong, Table
+from theorycheck.io.markdown import as_markdown
 from theorycheck.io.prose import inline, prose
 from theorycheck.io.statements import only_in_steps, statement
 from theorycheck.library import read

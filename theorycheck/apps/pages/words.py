@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from theorycheck.core.kinds import CONSTRUCTORS, KINDS, SETTINGS
 from theorycheck.core.words import Word
-from theorycheck.io.document import Block, Heading, Table, as_markdown
+from theorycheck.io.document import Block, Heading, Table, plain
+from theorycheck.io.markdown import as_markdown
+from theorycheck.io.statements import listed
 from theorycheck.library import vocabulary
 
 _OPENING = """\
@@ -38,13 +40,10 @@ def _settings_of(words: list[Word]) -> dict[tuple[str, ...], tuple[str, ...]]:
     return found
 
 
-def _listed(settings: tuple[str, ...]) -> str:
-    *others, last = settings
-    if not others:
-        return f"the {last} setting"
-    return (
-        "every setting" if settings == SETTINGS else f"the {', '.join(others)} and {last} settings"
-    )
+def _in_words(settings: tuple[str, ...]) -> str:
+    if settings == SETTINGS:
+        return "every setting"
+    return f"the {plain(listed(settings))} {'settings' if settings[1:] else 'setting'}"
 
 
 def _blocks() -> Iterator[Block]:
@@ -52,18 +51,18 @@ def _blocks() -> Iterator[Block]:
     yield Heading("Kinds", 2)
     yield Table(["kind", "ranges over"], [(f"`{name}`", meaning) for name, meaning in kinds])
     words = [x for setting in SETTINGS for found in vocabulary()[setting].values() for x in found]
-    homes = _settings_of([x for x in words if not x.internal])
-    for home in sorted(set(homes.values()), key=lambda x: (-len(x), [*map(SETTINGS.index, x)])):
-        yield Heading(f"Words of {_listed(home)}", 2)
-        yield Table(_HEADER, [row for row in homes if homes[row] == home])
+    public = _settings_of([x for x in words if not x.internal])
+    for group in sorted(set(public.values()), key=lambda x: (-len(x), [*map(SETTINGS.index, x)])):
+        yield Heading(f"Words of {_in_words(group)}", 2)
+        yield Table(_HEADER, [row for row in public if public[row] == group])
     opaque = _settings_of([x for x in words if not x.body])
     yield Heading("Opaque words", 2)
     yield "A counterexample that reads one of these rests on its code as well as on the checker."
-    yield Table(["word", "in"], [(row[0], _listed(home)) for row, home in opaque.items()])
+    yield Table(["word", "in"], [(row[0], _in_words(x)) for row, x in opaque.items()])
     internal = _settings_of([x for x in words if x.internal])
     yield Heading("Internal words", 2)
     yield "The definitions above use these. A claim cannot."
-    yield Table([*_HEADER, "in"], [(*row, _listed(home)) for row, home in internal.items()])
+    yield Table([*_HEADER, "in"], [(*row, _in_words(x)) for row, x in internal.items()])
 
 
 def page() -> str:

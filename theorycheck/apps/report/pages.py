@@ -22,9 +22,7 @@ from theorycheck.apps.report.templating import render
 from theorycheck.apps.teaching.example import ordinary_instance
 from theorycheck.core.kinds import SETTINGS
 from theorycheck.io import answer, paper, statements
-from theorycheck.io.document import (
-    Link,
-)
+from theorycheck.io.document import Link
 from theorycheck.io.prose import inline
 from theorycheck.io.tex import as_latex
 from theorycheck.search.result import Verdict

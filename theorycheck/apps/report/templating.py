@@ -17,19 +17,8 @@ from theorycheck.apps.report.gist import gist
 from theorycheck.apps.report.symbols import GENERAL, RANDOM
 from theorycheck.core.types import ACTIONS, STATES
 from theorycheck.io import tables
-from theorycheck.io.document import (
-    Block,
-    Formula,
-    Link,
-    Math,
-    Paragraph,
-    Span,
-    Table,
-    as_html,
-    inline_html,
-    plain,
-    spans,
-)
+from theorycheck.io.document import Block, Formula, Link, Math, Paragraph, Span, Table, plain, spans
+from theorycheck.io.html import as_html, inline_html
 from theorycheck.io.numerals import number
 from theorycheck.io.prose import inline, prose
 from theorycheck.io.widths import narrowed

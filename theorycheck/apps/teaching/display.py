@@ -10,7 +10,8 @@ from theorycheck.apps.teaching.exercises import Exercise, Mark
 from theorycheck.apps.teaching.explaining import Explanation
 from theorycheck.apps.teaching.lesson_document import document
 from theorycheck.io import tables
-from theorycheck.io.document import Block, Strong, Verbatim, as_markdown
+from theorycheck.io.document import Block, Strong, Verbatim
+from theorycheck.io.markdown import as_markdown
 from theorycheck.io.prose import prose
 from theorycheck.mdp import MDP
 from theorycheck.search.result import Result

@@ -15,16 +15,8 @@ from theorycheck.apps.teaching.exercises.exercise import Exercise, points_text
 from theorycheck.apps.teaching.exercises.prove import Prove
 from theorycheck.apps.teaching.exercises.sheets import blank_sheet
 from theorycheck.core.words import Word
-from theorycheck.io.document import (
-    Block,
-    Heading,
-    Items,
-    Strong,
-    Typeset,
-    Verbatim,
-    as_html,
-    plain,
-)
+from theorycheck.io.document import Block, Heading, Items, Strong, Typeset, Verbatim, plain
+from theorycheck.io.html import as_html
 from theorycheck.io.prose import inline, prose
 from theorycheck.io.tex import as_latex
 from theorycheck.library import vocabulary
