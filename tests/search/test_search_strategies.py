@@ -9,6 +9,7 @@ from theorycheck.backends.exact import is_counterexample
 from theorycheck.core.arithmetic.work import SECOND
 from theorycheck.kernel.arrays import outside
 from theorycheck.search import strategies
+from theorycheck.search.evolution import offspring
 from theorycheck.search.objectives import objectives
 from theorycheck.search.refute import search
 from theorycheck.search.restart import Restart
@@ -41,7 +42,7 @@ def test_patterns_unfold_to_values_of_the_declared_kinds(setting):
     rng = np.random.default_rng(0)
     for n in (1, 2, 7):
         shape = dict.fromkeys(space.shapes.low, n)
-        genes = space.offspring(rng, space.sample_patterns(rng, shape, {}, 6), 6)
+        genes = offspring(space, rng, space.sample_patterns(rng, shape, {}, 6), 6)
         for name, x in space.unfolded(genes).arrays.items():
             slot = space.slots[name]
             assert x.shape[1:] == slot.shape(space.sizes(shape))

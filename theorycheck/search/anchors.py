@@ -22,6 +22,9 @@ from theorycheck.syntax.claim import Claim
 # slot -> a term, or the name of a part of the MDP
 Anchors: TypeAlias = dict[str, Term | str]
 
+# How often an anchor is listed, and so its odds: what the slot is compared with, and a residual.
+_COMPARED_WEIGHT, _RESIDUAL_WEIGHT = 3, 4
+
 
 def candidates(claim: Claim, plan: Plan, name: str) -> Iterator[Term | str]:
     """Anchors for a slot: what the claim compares it with, and other terms of its type."""
@@ -49,7 +52,8 @@ def candidates(claim: Claim, plan: Plan, name: str) -> Iterator[Term | str]:
     for term in claim.terms:
         if isinstance(term, Compare) or (isinstance(term, Arithmetic) and term.op == "-"):
             sides = list(map(unfolded, term.children))
-            others += sides * 3 if variable in sides and not slot.domain.stochastic else []
+            if variable in sides and not slot.domain.stochastic:
+                others += sides * _COMPARED_WEIGHT
     optimal = _optimal(variable.type, slot.domain)
     if any(isinstance(x, Call) and x.word.name == "Vstar" for x in claim.terms):
         others += _term(claim, optimal)
@@ -58,7 +62,7 @@ def candidates(claim: Claim, plan: Plan, name: str) -> Iterator[Term | str]:
     differences = (x for x in others if x is not variable and name in plan.layout.reads(x))
     if any(differences) and slot.domain is Domain.REAL:  # it is compared with its own backup
         residual = _term(claim, f"mdp(r=r + x).{optimal}", x=variable)
-        yield from [x for x in residual if x.type == variable.type] * 4
+        yield from [x for x in residual if x.type == variable.type] * _RESIDUAL_WEIGHT
     for other in others:
         if other.type == variable.type and not other.free and plan.layout.reads(other) <= earlier:
             yield other

@@ -14,21 +14,14 @@ from functools import partial
 from itertools import chain
 from math import prod
 
-import numpy as np
-
-from theorycheck.backends import exact as exact_backend
-from theorycheck.backends.floats import Evaluation
 from theorycheck.backends.layout import Arrays, Layout, P, R, Slot
-from theorycheck.backends.values import Value
-from theorycheck.core import arithmetic as ar
 from theorycheck.core.analysis import constant
 from theorycheck.core.arithmetic import Array
 from theorycheck.core.build import array_of, compare
-from theorycheck.core.errors import InputError, Uncertified, Undecided, Undefined
+from theorycheck.core.errors import InputError, Uncertified, Undefined
 from theorycheck.core.kinds import Domain
 from theorycheck.core.rewrite import substitute
 from theorycheck.core.terms import (
-    Bound,
     Call,
     Compare,
     Get,
@@ -42,53 +35,12 @@ from theorycheck.core.terms import (
     unfolded,
     written,
 )
-from theorycheck.kernel.arrays import is_rational
 from theorycheck.kernel.implicit import solution_for
 from theorycheck.mdp import graphs
-from theorycheck.mdp.policies import switch
-from theorycheck.search import linear
+from theorycheck.search import constructions, linear
+from theorycheck.search.draft import Draft
 from theorycheck.search.requirements import Requirement, isolations, requirements, split
 from theorycheck.syntax.claim import Claim
-
-_HUGE = 1e300  # a float that can still be moved to one side
-_CLEARANCE = "1/1000000"  # by which a strict bound is kept, relative to its size
-
-
-class Draft:
-    """A batch under construction. Values that a change does not touch are not computed again."""
-
-    def __init__(self, plan: Plan, arrays: Arrays, exact: bool) -> None:
-        self.plan, self.arrays, self.exact = plan, dict(arrays), exact
-        self.batch = plan.layout.instance(arrays, exact)
-        self.evaluation = Evaluation(self.batch)  # in floats only
-
-    def __getitem__(self, term: Term) -> Array:
-        return self.bound(term, 0)
-
-    def bound(self, term: Term, side: int) -> Array:
-        """A term's value. An enclosure is replaced by a fraction near it, on the side given."""
-        if not self.exact:
-            return self.evaluation.value(term).data
-        data = np.asarray(exact_backend.interpreter(self.batch.single()).value(term), object)[None]
-        if is_rational(data):
-            return data
-        near = np.nan_to_num(ar.floats(data)).clip(-_HUGE, _HUGE)
-        return ar.exact(near + side * ar.ROUNDING * np.abs(near))
-
-    def varied(self, term: Term, unknown: Bound, x: Array) -> Array:
-        """The value of a term with a batch of arrays for its unknown."""
-        if not self.exact:
-            return self.evaluation.within({unknown: Value(x)}, noisy=False).value(term).data
-        interpreter = exact_backend.interpreter(self.batch.single(), {unknown: x[0]})
-        return np.asarray(interpreter.value(term), object)[None]
-
-    def set(self, name: str, x: Array) -> None:
-        old, reads = self.arrays[name], self.plan.layout.reads
-        if not self.exact:
-            x = np.where(np.isfinite(x), x, old)
-        self.arrays[name] = np.asfortranarray(np.broadcast_to(x, old.shape))
-        self.batch = self.plan.layout.instance(self.arrays, self.exact)
-        self.evaluation = self.evaluation.moved_to(self.batch, lambda t: name not in reads(t))
 
 
 @dataclass(frozen=True)
@@ -110,7 +62,9 @@ class Plan:
         self._steps: dict[str, list[Construction]] = {name: [] for name in self.slots}
         for variable, table in claim.greedy.items():
             slot = self.slots[variable.name]
-            self._adopt(Construction(slot, self.layout.reads(table), partial(_greedy, table)))
+            self._adopt(
+                Construction(slot, self.layout.reads(table), partial(constructions.greedy, table))
+            )
         for assumption in claim.stated_assumptions:
             for part in conjuncts(assumption):
                 self._narrow(part)
@@ -141,7 +95,7 @@ class Plan:
                     and not (form.clauses or form.guards)
                 ):
                     table = claim.term("M.Qstar", M=m) if m else claim.term("Qstar")
-                    build = partial(_greedy, table)
+                    build = partial(constructions.greedy, table)
                     return self._adopt(
                         Construction(self.slots[name], self.layout.reads(table), build)
                     )
@@ -172,19 +126,21 @@ class Plan:
         for part in parts:
             self._meet(part)
         if not parts:
-            any(map(self._adopt, chain(self._solutions(requirement), last)))
+            for step in chain(self._solutions(requirement), last):
+                if self._adopt(step):
+                    break
 
     def _bounds(self, requirement: Requirement) -> Iterator[Construction]:
         """Ways to move a slot, or entries of one, to a bound. The last slot comes first."""
-        for moves, forms in enumerate(
-            isolations(requirement) if requirement.can_be_tabulated else ()
-        ):
+        if not requirement.can_be_tabulated:
+            return
+        for moves, forms in enumerate(isolations(requirement)):
             for slot in reversed(self.slots.values()):
                 for form in (x for x in forms if self._can_bound(x, slot)):
                     places = linear.abstracted(form.tabulated(form.left, -1), slot, self.layout)
                     bounds = form.tabulated(form.right, 0)
                     reads = self.layout.reads(bounds) | self.layout.reads(places)
-                    build = partial(_bounded, form.op, places, bounds)
+                    build = partial(constructions.bounded, form.op, places, bounds)
                     yield Construction(slot, reads, build, requirement, moves > 0)
 
     def _can_bound(self, form: Requirement, slot: Slot) -> bool:
@@ -217,11 +173,16 @@ class Plan:
                 yield Construction(slot, reads - {slot.name}, None, requirement)
             if solution := self._implicit(requirement, slot):
                 yield Construction(
-                    slot, reads - {slot.name}, partial(_evaluated, solution), is_implicit=True
+                    slot,
+                    reads - {slot.name},
+                    partial(constructions.evaluated, solution),
+                    is_implicit=True,
                 )
             is_free = slot.domain is Domain.REAL or (not slot.axes and not slot.domain.whole)
-            if is_free and _suits_secant(requirement, slot):
-                yield Construction(slot, reads - {slot.name}, partial(_by_secant, requirement))
+            if is_free and constructions.suits_secant(requirement, slot):
+                yield Construction(
+                    slot, reads - {slot.name}, partial(constructions.by_secant, requirement)
+                )
 
     def _by_rewards(self, equation: Requirement, reads: frozenset[str]) -> Iterator[Construction]:
         """A way to give a value a stated number, by shifting or scaling the rewards.
@@ -240,8 +201,8 @@ class Plan:
             target = array_of(value.type.axes, lambda *_: literal(number), value)
             if isinstance(solved := substitute(own, {unknown: target}), Compare):
                 form = form.comparing(solved.left, "==", solved.right)
-        if _suits_secant(form, slot):
-            yield Construction(slot, reads - {R}, partial(_by_secant, form))
+        if constructions.suits_secant(form, slot):
+            yield Construction(slot, reads - {R}, partial(constructions.by_secant, form))
 
     def _implicit(self, equation: Requirement, slot: Slot) -> Term | None:
         """The solution for the slot's variable, by Newton's method from its present value."""
@@ -276,126 +237,7 @@ class Plan:
 
     def complete(self, arrays: Arrays, exact: bool = True) -> Draft:
         """The batch with every construction applied."""
-        draft = Draft(self, arrays, exact)
+        draft = Draft(self.layout, arrays, exact)
         for name in self.order:
             self.finish(draft, name)
         return draft
-
-
-def _evaluated(term: Term, draft: Draft, slot: Slot) -> Array:
-    old = draft.arrays[slot.name]
-    try:
-        return _inside(draft[term], old, slot.domain)
-    except Undecided:  # there is no slope here, and the equation may hold as it is
-        return old
-
-
-def _greedy(table: Term, draft: Draft, slot: Slot) -> Array:
-    return switch(draft.arrays[slot.name], ar.is_largest(draft[table]))
-
-
-def _bounded(op: str, places: Term, bounds: Term, draft: Draft, slot: Slot) -> Array:
-    """The slot's array, moved as little as makes `entry op bound` hold at each of the places."""
-    x, sign = draft.arrays[slot.name], -1 if "<" in op else 1
-    limits = sign * draft.bound(bounds, 0 if op == "==" else sign)
-    bound, is_bounded = _largest_at_each_entry(places, limits, draft, slot)
-    if op == "==":
-        new = bound
-    elif slot.domain.stochastic:
-        return _inside(
-            _lifted(x, np.where(is_bounded, bound, 0 * x), is_bounded & (op == ">")), x, slot.domain
-        )
-    else:
-        new = sign * _at_least(sign * x, bound, "=" not in op)
-    return _inside(np.where(is_bounded, new, x), x, slot.domain)
-
-
-def _largest_at_each_entry(
-    places: Term, limits: Array, draft: Draft, slot: Slot
-) -> tuple[Array, Array]:
-    """The largest limit on each entry of the slot, and whether it has one.
-
-    To learn which entries the term `places` reads, it is evaluated on their numbers.
-    """
-    x, unknown = draft.arrays[slot.name], linear.unknown_for(slot)
-    if unfolded(places) is unknown:
-        own = places.places if isinstance(places, Spread) else range(len(slot.axes))
-        return limits.max(tuple(k + 1 for k in range(limits.ndim - 1) if k not in own)), np.array(
-            True
-        )
-    n = prod(x.shape[1:])
-    numbers = ar.floats(
-        draft.varied(places, unknown, ar.like(x, np.arange(n)).reshape(1, *x.shape[1:]))
-    )
-    shape = (len(x), *numbers.shape[1:])
-    numbers, limits = (np.broadcast_to(y, shape).reshape(len(x), -1) for y in (numbers, limits))
-    rows, columns = np.nonzero(numbers >= 0)
-    where, values = (rows, numbers[rows, columns].astype(int)), limits[rows, columns]
-    bound, is_bounded = x.reshape(len(x), n).copy(), np.zeros((len(x), n), bool)
-    bound[where], is_bounded[where] = values, True
-    np.maximum.at(bound, where, values)
-    return bound.reshape(x.shape), is_bounded.reshape(x.shape)
-
-
-def _lifted(x: Array, bound: Array, strictly: Array) -> Array:
-    """Distributions, each mixed with the least that its entries may be."""
-    meets = np.where(strictly, x > bound, x >= bound).all(-1, keepdims=True)
-    clearance = np.where(strictly, ar.like(x, ar.exact(_CLEARANCE)), 0 * x)
-    floor = ar.maximum(bound, 0 * bound) + clearance
-    return np.where(meets, x, floor + (1 - floor.sum(-1, keepdims=True)) * x)
-
-
-def _at_least(x: Array, bound: Array, strictly: bool) -> Array:
-    if not strictly:
-        return ar.maximum(x, bound)
-    clearance = ar.like(x, ar.exact(_CLEARANCE))
-    above = np.where(bound == 0, np.where(x == 0, clearance, -x), bound + clearance * abs(bound))
-    return np.where(x > bound, x, above)
-
-
-def _inside(new: Array, old: Array, domain: Domain) -> Array:
-    """The new array, except where it would leave the domain."""
-    match domain:
-        case Domain.UNIT | Domain.SIGNED:
-            return ar.minimum(ar.maximum(new, 0 * new - int(domain is Domain.SIGNED)), 0 * new + 1)
-        case Domain.NONNEGATIVE:
-            return ar.maximum(new, 0 * new)
-        case Domain.SIMPLEX | Domain.VERTEX:
-            fits = (new >= 0) & (abs(ar.floats(new.sum(-1, keepdims=True)) - 1) < 1e-12)
-            fits &= (domain is Domain.SIMPLEX) | (new == 0) | (new == 1)
-            return np.where(fits.all(-1, keepdims=True), new, old)
-        case Domain.POSITIVE:
-            return np.where(new > 0, new, old)
-        case Domain.INSIDE | Domain.DISCOUNT:
-            return np.where(
-                (new < 1) & (new > 0 if domain is Domain.INSIDE else new >= 0), new, old
-            )
-    return new
-
-
-def _suits_secant(equation: Requirement, slot: Slot) -> bool:
-    axes = equation.left.type.axes
-    fits = axes == tuple(x for x in slot.axes if x in axes)
-    return equation.op == "==" and fits and not (equation.clauses or equation.guards)
-
-
-def _by_secant(equation: Requirement, draft: Draft, slot: Slot) -> Array:
-    """A secant step, by a shift and else by a scaling. It is exact if the equation is linear."""
-    x = best = draft.arrays[slot.name]
-    place = (
-        slice(None),
-        *[slice(None) if a in equation.left.type.axes else None for a in slot.axes],
-    )
-
-    def residual(trial: Array) -> Array:
-        draft.set(slot.name, trial)
-        return (draft[equation.left] - draft[equation.right])[place]
-
-    at_x = least = residual(x)
-    for probe in (x / 2 if not slot.axes else x + 1, x / 2):
-        slope = residual(probe) - at_x
-        trial = x - (probe - x) * ar.divide(at_x, np.where(slope == 0, 1 + slope, slope))
-        left = residual(trial := _inside(trial, x, slot.domain))
-        better = abs(left) < abs(least)
-        best, least = np.where(better, trial, best), np.where(better, left, least)
-    return best

@@ -25,11 +25,13 @@ from theorycheck.search.objectives import objectives
 from theorycheck.search.restart import Restart
 from theorycheck.search.sampling.mutations import confined
 from theorycheck.search.sampling.rationals import rough_length
+from theorycheck.search.shapes import NARROW
 from theorycheck.search.shrink import shrink
 from theorycheck.search.space import Space
 from theorycheck.syntax.claim import Claim
 
 _LEAST_WORK = 0.15 * SECOND  # of a search that leaves one case out
+_SHAPES, _EVOLUTION_SHARE = 100, 0.15  # that it draws, and its share of the work for each
 _GRIDS = (2, 4, 10, 100)
 _VALUES = ("V", "Q", "J", "Adv", "gain")  # of `pistar`, they do not depend on how its ties go
 
@@ -144,10 +146,10 @@ def _without(space: Space, case: Case) -> Space:
 
 def _searched(space: Space, near: Finding, rng: Generator, work: float) -> Finding | None:
     aims = list(dict.fromkeys([near.objective, *objectives(space.claim)]))
-    restart = Restart(space, aims, rng, longest_evolution=0.15, overtime=1)
+    restart = Restart(space, aims, rng, longest_evolution=_EVOLUTION_SHARE, overtime=1)
     own = {key: max(n, space.shapes.low[key]) for key, n in near.genes.shape.items()}
     with restart.working(work):
-        shapes = [*space.shapes.filter([own]), *space.shapes.draw(rng, 100, wide=0.03)]
+        shapes = [*space.shapes.filter([own]), *space.shapes.draw(rng, _SHAPES, NARROW)]
         for shape in shapes[:1]:
             restart.ascend(near.objective, reshaping.carried(space, rng, near.genes, shape))
         for shape in shapes:

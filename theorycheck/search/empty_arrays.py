@@ -25,10 +25,8 @@ from theorycheck.search.shapes import Key, Shape, counts_in, dimension
 from theorycheck.search.space import Space
 
 _WORK = 0.08 * SECOND
-_OTHER_SIZES, _LOW_VALUES = (
-    (1, 2, 3),
-    (0, 1, 2),
-)  # the latter, of a size or a count in a range's end
+_LOW_VALUES = (0, 1, 2)  # of a size or a count in a range's end
+_OTHER_SIZES = (1, 2, 3)
 _TRIES = 4  # of each shape
 _DENOMINATOR = 4  # of the instances' numbers, since none is shrunk
 _DISCOUNT = 0.5  # as gamma = 0 would be blamed for the failure

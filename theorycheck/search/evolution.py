@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from theorycheck.backends.layout import Arrays
+from theorycheck.backends.layout import MU, Arrays, Slot
 from theorycheck.backends.margins import Scoring, margin
 from theorycheck.core import limits
 from theorycheck.core.arithmetic import Array
@@ -16,9 +16,15 @@ from theorycheck.core.errors import TooShort
 from theorycheck.core.terms import conjuncts
 from theorycheck.search import reshaping
 from theorycheck.search.objectives import Objective, stretched
+from theorycheck.search.sampling import mutations, samplers
 from theorycheck.search.space import Genes, Space
 
 INFEASIBLE = -100.0  # every instance that meets the assumptions scores more
+_MISS_IF_UNDEFINED = 50  # of an assumption, which is more than that of any that is only broken
+_BATCH_WORK, _ASSUMPTION_WORK = 60_000, 25_000  # beside that of evaluating them
+_STEP_LENGTHS = (0.3, 3)  # as multiples of the difference of two parents
+_ODDS_POWER = 0.6  # of a slot's rows, so that a large one leaves the scalars some changes
+_ODDS_OF_START = 0.5  # times those of another slot of the size of mu
 
 
 @dataclass(frozen=True)
@@ -49,9 +55,10 @@ def _assess(space: Space, objective: Objective, genes: Genes) -> Generation:
         for condition in conjuncts(assumption):
             found = margin(condition, draft.evaluation, Scoring(wary=True))
             holds = found.holds & found.defined
-            miss = np.where(found.defined, 1 + stretched(np.maximum(found.high, 0)), 50)
+            miss = 1 + stretched(np.maximum(found.high, 0))
+            miss = np.where(found.defined, miss, _MISS_IF_UNDEFINED)
             meets, shortfall = meets & holds, shortfall + np.where(holds, 0, miss)
-    spend(60_000 + 25_000 * len(space.claim.assumptions))
+    spend(_BATCH_WORK + _ASSUMPTION_WORK * len(space.claim.assumptions))
     if not meets.any():
         return Generation(genes, draft.arrays, INFEASIBLE - shortfall, meets, meets, meets)
     reading = objective(draft.evaluation)
@@ -98,9 +105,47 @@ class Evolution:
         return generation
 
     def offspring(self, rng: Generator) -> Genes:
-        return self.space.offspring(
-            rng, self.genes, self.space.batch_size(self.genes.shape), self.pinned
+        n = self.space.batch_size(self.genes.shape)
+        return offspring(self.space, rng, self.genes, n, self.pinned)
+
+
+def offspring(space: Space, rng: Generator, parents: Genes, n: int, pinned: str = "") -> Genes:
+    """Mutated copies of parents that are sorted best first.
+
+    The first fifth step along the difference of two parents. The rest of the first third have one
+    table swept. Every other child gets one change, and those of the last third get several.
+    """
+    children = parents[(len(parents) * rng.random(n) ** 2).astype(int)]
+    arrays, slots = children.arrays, space.slots
+    names = [name for name in space.movable(parents) if name != pinned]
+    if not names:
+        return children
+    stepped, swept = n // 5 if len(parents) > 1 else 0, n // 3
+
+    a, b = (parents[rng.integers(len(parents), size=stepped)] for _ in range(2))
+    lengths = samplers.log_uniform(rng, *_STEP_LENGTHS, stepped)
+    for name in names if stepped else ():
+        x = arrays[name][:stepped]
+        x[...] = mutations.extrapolate(
+            x, a.arrays[name], b.arrays[name], lengths, slots[name], space.gap
         )
+
+    if tables := [name for name in names if slots[name].axes]:
+        name = tables[rng.integers(len(tables))]
+        block = arrays[name][stepped:swept]
+        block[...] = mutations.sweep(rng, block, slots[name], space.gap)
+
+    weights = np.array([_odds_of_change(slots[name], arrays[name]) for name in names])
+    chosen = np.concatenate([np.arange(swept, n), rng.integers(2 * n // 3, n, size=2 * n // 3)])
+    which = np.searchsorted(weights.cumsum(), weights.sum() * rng.random(len(chosen)))
+    for k, name in enumerate(names):
+        mutations.mutate(rng, arrays[name], slots[name], chosen[which == k], space.gap)
+    return children
+
+
+def _odds_of_change(slot: Slot, x: Array) -> float:
+    rows = x[0].size / (x.shape[-1] if slot.domain.stochastic else 1)
+    return (rows + 1) ** _ODDS_POWER * (_ODDS_OF_START if slot.name == MU else 1)
 
 
 def _same_sizes(x: Genes, y: Genes) -> bool:

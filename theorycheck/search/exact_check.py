@@ -11,6 +11,7 @@ from theorycheck.core.arithmetic.work import SECOND, metered
 from theorycheck.core.errors import TooMuchWork, Undecided, Undefined
 from theorycheck.kernel.counterexamples import Certificate, Status, refined
 from theorycheck.mdp.instance import Instance
+from theorycheck.search import tuning
 from theorycheck.search.coverage import Coverage
 from theorycheck.search.evolution import Generation
 from theorycheck.search.objectives import Objective
@@ -18,7 +19,7 @@ from theorycheck.search.shortening import shortened
 from theorycheck.search.space import Genes, Space
 from theorycheck.search.ties import fails_if_equal
 
-_WORK = 8 * SECOND  # for one instance
+_SURE_WORK, _SUSPECT_WORK = 8 * SECOND, SECOND  # for one instance
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class ExactCheck:
         self.space, self.coverage = space, coverage
         self.finding: Finding | None = None
         self.spent = 0.0
-        self._waiting: deque[tuple[Genes, Objective]] = deque(maxlen=8)
+        self._waiting: deque[tuple[Genes, Objective]] = deque(maxlen=tuning.MOST_WAITING)
 
     def review(
         self, rng: Generator, generation: Generation, objective: Objective, so_far: float
@@ -48,7 +49,7 @@ class ExactCheck:
             return
         worst = among[generation.score[among].argmax()]
         genes = generation.genes[np.array([rng.choice(among) if self.spent else worst])]
-        if self.spent <= so_far * (0.2 if sure else 0.05):
+        if self.spent <= so_far * (tuning.SURE_SHARE if sure else tuning.SUSPECT_SHARE):
             if sure and self.space.is_large(genes):
                 with metered() as meter:
                     smaller = shortened(self.space, objective, genes, rng)
@@ -69,7 +70,7 @@ class ExactCheck:
     def examine(self, genes: Genes, objective: Objective, sure: bool = False) -> None:
         with metered() as meter:
             try:
-                with metered(_WORK if sure else _WORK / 8):
+                with metered(_SURE_WORK if sure else _SUSPECT_WORK):
                     arrays = self.space.express(genes).arrays
                     instance = refined(lambda: self.space.exact(arrays, 0))
                     certificate = certify(self.space.claim, instance, hasty=True, confirm=False)

@@ -24,8 +24,9 @@ from theorycheck.core.terms import Call, Term
 from theorycheck.core.types import ACTIONS, POSITIONS, STATES
 from theorycheck.kernel.counterexamples import Status, refined
 from theorycheck.mdp.instance import Instance
-from theorycheck.search.constraints import Draft, Plan
+from theorycheck.search.constraints import Plan
 from theorycheck.search.coverage import Coverage
+from theorycheck.search.draft import Draft
 from theorycheck.search.evolution import INFEASIBLE, assess
 from theorycheck.search.restart import Restart
 from theorycheck.search.sampling import scalings
@@ -42,6 +43,10 @@ _SHARE_WITHOUT_SLOPE = 0.4  # for switches of policy, if floats gave no ratio to
 _MOST_DIGITS = 4000
 FAR_SCALES = (10**18, 10**400, 10**_MOST_DIGITS)
 _LEAST_SCALE = 200  # of a random trial: the float search covers what is below
+_NEAR_DIGITS = 20  # the most that a random scale has, unless it is drawn as a far one
+_FAR_SCALE_CHANCE = 0.3
+_NAMED_SCALE_CHANCE = 0.3  # that a scale is near one of the claim's constants
+_SHARED_SCALE_CHANCE = 0.5  # that all the scalings of a trial get one scale
 _SIZES = (50, 200, 1000, 5000, 25_000, 100_000)
 _PRECISIONS = (128, 512, 2048)  # bits
 
@@ -80,11 +85,11 @@ class Trial:
         return space.layout.instance(arrays, exact=True).single(), moved
 
     def _arrays(self, plan: Plan) -> tuple[Arrays, set[str]]:
-        before = Draft(plan, self.base, exact=True)
+        before = Draft(plan.layout, self.base, exact=True)
         arrays = self.base | {name: self.base[name] - before[x] for name, x in self.anchors.items()}
         for scaling, n in self.scales.items():
             arrays = scaling.apply(arrays, n)
-        draft, moved = Draft(plan, arrays, exact=True), set()
+        draft, moved = Draft(plan.layout, arrays, exact=True), set()
         for name in plan.order:
             if name in self.anchors:
                 draft.set(name, draft[self.anchors[name]] + arrays[name])
@@ -190,7 +195,7 @@ class ExtremePass:
         for k in range(len(ways), _TRIALS_PER_SCALING * len(ways)):
             yield from alone[k : k + 1]
             chosen = rng.permutation(len(ways))[: rng.geometric(0.5)]
-            shared = self._random_scale() if rng.random() < 0.5 else None
+            shared = self._random_scale() if rng.random() < _SHARED_SCALE_CHANCE else None
             scales = {ways[j]: shared or self._random_scale() for j in chosen}
             yield Trial(bases[int(rng.integers(len(bases)))], scales, self._anchors())
 
@@ -209,9 +214,9 @@ class ExtremePass:
         """Near a large or tiny constant of the claim, or else of a log-uniform number of digits."""
         rng = self.rng
         named = [n for x in self.space.constants if (n := max(abs(x), 1 / abs(x))) > _LEAST_SCALE]
-        if named and rng.random() < 0.3:
+        if named and rng.random() < _NAMED_SCALE_CHANCE:
             return round(named[rng.integers(len(named))]) * int(rng.choice([1, 2, 10]))
-        most = _MOST_DIGITS if rng.random() < 0.3 else 20
+        most = _MOST_DIGITS if rng.random() < _FAR_SCALE_CHANCE else _NEAR_DIGITS
         return int(rng.choice([1, 2, 5])) * 10 ** int(log_uniform(rng, 3, most, 1)[0])
 
     def _push_sizes(self, bases: Sequence[Arrays], work: float) -> Trial | None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import inf, prod
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -20,14 +19,13 @@ from theorycheck.core.spreading import leading_first
 from theorycheck.core.terms import Bound, Term
 from theorycheck.core.types import POSITIONS, SCALAR, Type, number
 from theorycheck.kernel.arrays import is_rational
+from theorycheck.search.draft import Draft
 from theorycheck.search.projection import Constraints, corrected, projected
 from theorycheck.search.requirements import Requirement
 from theorycheck.search.sampling import rationals
 
-if TYPE_CHECKING:
-    from theorycheck.search.constraints import Draft
-
 MOST_UNKNOWNS = 300  # entries of a slot that is solved for
+_ROW_SLACK = 1e-9  # by which the sum of a projected distribution may differ from 1
 _OUTERMOST = -2  # the level of a variable that is bound around a whole claim
 _PROBE = Bound(SCALAR, "probe", _OUTERMOST)
 _BOUNDS = {
@@ -128,14 +126,13 @@ def solved(residuals: Sequence[tuple[Term, bool]], draft: Draft, slot: Slot) -> 
     with np.errstate(all="ignore"):
         near = projected(ar.floats(x).reshape(len(x), -1), in_floats, *bounds).reshape(x.shape)
     if slot.domain.stochastic:
-        near = np.where(np.abs(near.sum(-1, keepdims=True) - 1) < 1e-9, near, ar.floats(x))
+        near = np.where(np.abs(near.sum(-1, keepdims=True) - 1) < _ROW_SLACK, near, ar.floats(x))
     if not draft.exact:
         return near
     if not np.isfinite(near).all():  # its numbers are past the range of floats
         return x
-    return corrected(rationals.exactly(near, slot.domain).ravel(), constraints, *bounds).reshape(
-        x.shape
-    )
+    rational = rationals.exactly(near, slot.domain).ravel()
+    return corrected(rational, constraints, *bounds).reshape(x.shape)
 
 
 def _is_met(draft: Draft, slot: Slot, residual: Term, is_equation: bool) -> bool:

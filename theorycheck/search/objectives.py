@@ -52,6 +52,13 @@ class Reading:
 
 TIED = -17  # a score below this means that the sides are equal, or one of them is 0
 _WATCHED_STEPS = 4  # of an iteration that has no one count
+_MOST_PARTS, _MOST_SUMMANDS, _MOST_LOOPS = 8, 8, 2  # of a conclusion, that are looked at
+_MOST_UNITS, _UNITS_PER_COMPARISON = 6, 4
+_MOST_IDLE = 50  # steps that are counted, so that a score stays above that of a broken assumption
+_ROOM_DIGITS = 12  # of the failure before an iteration's last change, that break a tie
+# How often an objective stands: a quantile, and a count of steps where the claim has no other
+# slope, or has one.
+_QUANTILE_WEIGHT, _COUNT_WEIGHT_ALONE, _COUNT_WEIGHT = 9, 12, 2
 
 Objective: TypeAlias = Callable[[Evaluation], Reading]
 
@@ -105,9 +112,9 @@ class IterationCount:
         reading, earlier = (
             self.violation(Evaluation(batch, known | {loop: x})) for x in (now, before)
         )
-        room = np.clip(np.log10(np.maximum(earlier.score, 1e-12)) / 12, -1, 0)
-        nearness = np.where(reading.score > TIED, np.tanh(reading.score), room - 1)
-        score = np.nan_to_num(nearness, nan=-2) / 3 - np.minimum(idle, 50)
+        room = np.log10(np.maximum(earlier.score, 10.0**-_ROOM_DIGITS)) / _ROOM_DIGITS
+        nearness = np.where(reading.score > TIED, np.tanh(reading.score), room.clip(-1, 0) - 1)
+        score = np.nan_to_num(nearness, nan=-2) / 3 - np.minimum(idle, _MOST_IDLE)
         return replace(reading, score=np.where(reading.sure, reading.score, score))
 
 
@@ -160,17 +167,17 @@ def _is_constant(term: Term) -> bool:
 def objectives(claim: Claim) -> list[Objective]:
     """The objectives for a claim. One that stands twice gets twice the effort."""
     found: list[Objective] = []
-    for part in list(conjuncts(claim.conclusion))[:8]:
+    for part in list(conjuncts(claim.conclusion))[:_MOST_PARTS]:
         comparisons = list(_comparisons(part))
-        units = [(x, unit) for x in comparisons for unit in _units(x)][:6]
+        units = [(x, unit) for x in comparisons for unit in _units(x)][:_MOST_UNITS]
         plain, untied = Violation(part, Scoring()), Violation(part, Scoring(shun_ties=True))
         own: list[Objective] = [plain, untied, untied]
         own += [Violation(part, Scoring(unit, shun_ties=True)) for unit in units]
-        own += [*_quantiles(plain)] * 9
+        own += [*_quantiles(plain)] * _QUANTILE_WEIGHT
         loops = [_closed(x) for x in walk(part) if isinstance(x, Iterate) and _is_discrete(x)]
         passes_or_fails = all(x.op == "==" for x in comparisons)
-        repeats = 12 if passes_or_fails else 2
-        found += own + [IterationCount(untied, x) for x in loops[:2]] * repeats
+        repeats = _COUNT_WEIGHT_ALONE if passes_or_fails else _COUNT_WEIGHT
+        found += own + [IterationCount(untied, x) for x in loops[:_MOST_LOOPS]] * repeats
     return found
 
 
@@ -212,7 +219,7 @@ def _units(comparison: Compare) -> list[Term]:
     """
     sides = [x for x in (comparison.right, comparison.left) if not _is_a_gap(x)]
     terms = [x for summands in map(_summands, sides) if summands[1:] for x in reversed(summands)]
-    return [spread(term, comparison.left.type.axes) for term in terms[:4]]
+    return [spread(term, comparison.left.type.axes) for term in terms[:_UNITS_PER_COMPARISON]]
 
 
 def _is_a_gap(term: Term) -> bool:
@@ -229,8 +236,9 @@ def _summands(term: Term, is_factor: bool = False) -> list[Term]:
         return [term]
     match term:
         case Arithmetic(op="+" | "-" | "neg", args=args):
-            return [x for arg in args for x in _summands(arg)][:8]
+            return [x for arg in args for x in _summands(arg)][:_MOST_SUMMANDS]
         case Arithmetic(op="*" | "/" as op, args=(x, y)):
             rights = _summands(y, True) if op == "*" else [y]
-            return [build.arithmetic(op, a, b) for a in _summands(x, True) for b in rights][:8]
+            terms = [build.arithmetic(op, a, b) for a in _summands(x, True) for b in rights]
+            return terms[:_MOST_SUMMANDS]
     return [term]

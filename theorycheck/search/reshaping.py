@@ -14,13 +14,12 @@ from theorycheck.search.patterns import LENGTH
 from theorycheck.search.sampling import continuation, mutations, samplers
 from theorycheck.search.sampling.continuation import Link
 from theorycheck.search.sampling.resize import reindexed, rows_of
-from theorycheck.search.shapes import (
-    Shape,
-    counts_in,
-)
+from theorycheck.search.shapes import Shape, counts_in
 from theorycheck.search.space import Genes, Space
 
 _CARRIED, _CHOICES = 4, 6  # of the best genes, and of ways to resize them
+_GROWN = 16  # copies of the best patterns
+_POWERS = [-2, -1, -1, -0.5, 0, 0, 0, 1]  # of the growth of a size, by which a scalar changes
 
 
 def resized(space: Space, rng: Generator, genes: Genes, shape: Shape) -> Genes:
@@ -70,19 +69,15 @@ def _continued(space: Space, rng: Generator, genes: Genes, shape: Shape) -> Iter
 def grown(space: Space, rng: Generator, genes: Genes, shape: Shape) -> Genes:
     """The first few genes in another shape, and copies whose scalars change with its size."""
     if genes.are_patterns:
-        moved = resized(
-            space,
-            rng,
-            genes[np.arange(min(space.batch_size(shape), 16)) % min(len(genes), 4)],
-            shape,
-        )
+        copies = np.arange(min(space.batch_size(shape), _GROWN)) % min(len(genes), _CARRIED)
+        moved = resized(space, rng, genes[copies], shape)
     else:
         moved = carried(space, rng, genes, shape)
     factors = (max(1, shape[key]) / max(1, n) for key, n in genes.shape.items())
     factor = max(factors, key=lambda x: abs(log(x)))
     for name in space.movable(moved):
         if (x := moved.arrays[name]).ndim == 1:
-            powers = samplers.pick(rng, [-2, -1, -1, -0.5, 0, 0, 0, 1], len(x))
+            powers = samplers.pick(rng, _POWERS, len(x))
             powers[: len(x) // 4] = 0
             x = mutations.rescaled(x, factor**powers, space.slots[name].domain)
             moved.arrays[name] = mutations.confined(x, space.slots[name].domain, space.gap)

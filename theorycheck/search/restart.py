@@ -76,19 +76,20 @@ class Restart:
         self._extension = min(self._extension + work, most)
 
     def exhausted(self) -> bool:
-        """A restart goes on for longer with few usable instances, costly steps, no slope, or
-        a loose bound.
-        """
-        thorough = (
-            self._generations >= tuning.GENERATIONS * self.work / SECOND and self._sees_enough
-        )
-        thorough &= 2 * sum(isinstance(x, IterationCount) for x in self.objectives) < len(
-            self.objectives
-        )
-        allowed = self.work * (
-            1 if thorough and not (self._is_long and self.loose) else self._overtime
-        )
+        allowed = self.work * (self._overtime if self._needs_overtime else 1)
         return self.meter.spent > allowed + self._extension
+
+    @property
+    def _needs_overtime(self) -> bool:
+        is_slow = self._generations < tuning.GENERATIONS * self.work / SECOND
+        is_loose = self._is_long and bool(self.loose)
+        return is_slow or is_loose or self._lacks_slope or not self._sees_enough
+
+    @cached_property
+    def _lacks_slope(self) -> bool:
+        """Whether half of the objectives, or more, only count the steps of an iteration."""
+        counts = [x for x in self.objectives if isinstance(x, IterationCount)]
+        return 2 * len(counts) >= len(self.objectives)
 
     @property
     def loose(self) -> list[Objective]:
@@ -121,20 +122,23 @@ class Restart:
         scalars = [
             x.name for x in space.claim.variables if x.type == SCALAR and not x.kind.domain.whole
         ]
-        pinned = str(rng.choice(scalars)) if patience and scalars and rng.random() < 0.5 else ""
-        if pinned:
+        pinned = ""
+        if patience and scalars and rng.random() < tuning.PINNED_CHANCE:
+            pinned = str(rng.choice(scalars))
             genes.arrays[pinned][:] = genes.arrays[pinned][len(genes) // 2]
         return self.ascend(self.choose_objective(), genes, patience, pinned)
 
     def choose_objective(self, prefers_loose: bool = False) -> Objective:
-        options = [*self.objectives, *self.loose * (3 if prefers_loose else 0)]
+        options = list(self.objectives)
+        if prefers_loose:
+            options += self.loose * tuning.LOOSE_WEIGHT
         return options[int(self.rng.integers(len(options)))]
 
     def ranked(self, objective: Objective) -> list[Evolution]:
         """The archive, most promising first. Of two that score alike, the smaller comes first."""
 
         def promise(evolution: Evolution) -> tuple[float, float]:
-            score = -0.01 if self.attained(evolution.best) else evolution.best
+            score = tuning.PROMISE_OF_ATTAINED if self.attained(evolution.best) else evolution.best
             return -float(f"{score:.2e}"), cost(evolution.genes.shape)
 
         return sorted(self.archive[objective].values(), key=promise)
@@ -146,7 +150,9 @@ class Restart:
 
     def choose_among_best(self, objective: Objective) -> Evolution | None:
         ranked = self.ranked(objective)
-        return ranked[min(self.rng.geometric(0.4), len(ranked)) - 1] if ranked else None
+        if not ranked:
+            return None
+        return ranked[min(self.rng.geometric(tuning.BEST_CHANCE), len(ranked)) - 1]
 
     def forget(self, evolution: Evolution) -> None:
         """Make room for a fresh start in its shape, unless it is all that there is."""
@@ -167,35 +173,13 @@ class Restart:
         scored. The result has no scores if that was too much work.
         """
         has_slope = not isinstance(objective, IterationCount)
-        survivors = int(
-            self.rng.choice(tuning.SURVIVORS if has_slope else [tuning.PLATEAU_SURVIVORS])
-        )
-        evolution = Evolution(
-            self.space, objective, min(survivors, self.space.batch_size(genes.shape) // 3), pinned
-        )
-        archive, began, first = self.archive[objective], self.meter.spent, self._generations
-        patience += patience * survivors // 128
-        record, key = self.record(objective), tuple(genes.shape.values())
+        options = tuning.SURVIVORS if has_slope else [tuning.PLATEAU_SURVIVORS]
+        survivors = int(self.rng.choice(options))
+        most = self.space.batch_size(genes.shape) // tuning.LEAST_CHILDREN
+        evolution = Evolution(self.space, objective, min(survivors, most), pinned)
+        archive, key = self.archive[objective], tuple(genes.shape.values())
         try:
-            alarms = int(self._advance(evolution, genes))
-            mark, stalled = evolution.best, 0
-            while alarms < tuning.FALSE_ALARMS and not (
-                self.exhausted() or self.attained(evolution.best)
-            ):
-                leads = self.progress(record, evolution.best)
-                age = self._generations - first
-                is_young = patience > 0 and age < tuning.LEAST_GENERATIONS + survivors // 5
-                allowed = self.work * (share or self.longest_evolution)
-                allowed *= tuning.LEADER_FACTOR if leads or is_young else 1
-                tolerated = patience + (tuning.EXTRA_PATIENCE if leads and patience else 0)
-                if stalled >= tolerated or self.meter.spent - began > allowed:
-                    break
-                alarms += self._advance(evolution, evolution.offspring(self.rng))
-                stalled += 1
-                if self.progress(mark, evolution.best):
-                    mark, stalled = evolution.best, 0
-            is_open = record > INFEASIBLE and not self.attained(evolution.best)
-            evolution.sets_record = is_open and evolution.best > record + tuning.RISE
+            self._evolve(evolution, genes, survivors, patience, share or self.longest_evolution)
         except (TooMuchWork, Undefined):
             self.coverage.abandoned += 1
             self.watch(self)
@@ -209,11 +193,35 @@ class Restart:
             del archive[tuple(self.ranked(objective)[-1].genes.shape.values())]
         return evolution
 
+    def _evolve(
+        self, evolution: Evolution, genes: Genes, survivors: int, patience: int, share: float
+    ) -> None:
+        began, first = self.meter.spent, self._generations
+        patience += patience * survivors // tuning.SURVIVORS_FOR_DOUBLE_PATIENCE
+        youth = tuning.LEAST_GENERATIONS + survivors // tuning.SURVIVORS_PER_GENERATION
+        record = self.record(evolution.objective)
+        alarms = int(self._advance(evolution, genes))
+        mark, stalled = evolution.best, 0
+        while alarms < tuning.FALSE_ALARMS:
+            if self.exhausted() or self.attained(evolution.best):
+                break
+            leads = self.progress(record, evolution.best)
+            is_young = patience > 0 and self._generations - first < youth
+            allowed = self.work * share * (tuning.LEADER_FACTOR if leads or is_young else 1)
+            tolerated = patience + (tuning.EXTRA_PATIENCE if leads and patience else 0)
+            if stalled >= tolerated or self.meter.spent - began > allowed:
+                break
+            alarms += self._advance(evolution, evolution.offspring(self.rng))
+            stalled += 1
+            if self.progress(mark, evolution.best):
+                mark, stalled = evolution.best, 0
+        is_open = record > INFEASIBLE and not self.attained(evolution.best)
+        evolution.sets_record = is_open and evolution.best > record + tuning.RISE
+
     def _advance(self, evolution: Evolution, genes: Genes) -> bool:
         """One generation. Says whether it raised a false alarm."""
-        with metered(
-            max(self.work, SECOND) * (tuning.GENERATION_SHARE if self._sees_enough else 1)
-        ):
+        share = tuning.GENERATION_SHARE if self._sees_enough else 1
+        with metered(max(self.work, SECOND) * share):
             generation = evolution.offer(genes)
         self.coverage.count(generation, evolution.objective, self.space)
         self._generations += 1
@@ -233,7 +241,8 @@ class Restart:
 
     def progress(self, old: float, new: float) -> bool:
         """Whether a score has closed a fair part of the distance to 0."""
-        return new > old + tuning.PROGRESS * min(1, abs(old) if old > INFEASIBLE else 0.25)
+        distance = min(1, abs(old)) if old > INFEASIBLE else tuning.INFEASIBLE_DISTANCE
+        return new > old + tuning.PROGRESS * distance
 
     def examine_near_misses(self) -> None:
         """Rounding can hide a tiny violation, and can make an instance seem usable."""
@@ -244,7 +253,7 @@ class Restart:
         for evolution in sorted(
             evolutions, key=lambda x: (x.best < tuning.ATTAINED, cost(x.genes.shape))
         ):
-            allowed = self.work * (0.02 if self.coverage.confirmed else 0.5)
-            if self.finding or self.meter.spent - began > allowed:
+            share = tuning.NEAR_MISS_SHARE if self.coverage.confirmed else tuning.CONFIRMING_SHARE
+            if self.finding or self.meter.spent - began > self.work * share:
                 return
             self.exact_check.examine(evolution.genes[np.arange(1)], evolution.objective)

@@ -47,11 +47,21 @@ Key: TypeAlias = Dim | str
 Shape: TypeAlias = dict[Key, int]
 
 MAX_ENTRIES = 1_000_000  # of P in a searched MDP, and of a variable over declared sets
+LEAST_GAP = 1e-15  # of 1 - gamma, that floats can hold
+FIXED_COST = 60  # of an instance of any size, in entries
 _SMALL_SETS = [1, 2, 2, 2, 2, 3, 3, 3, 4]
 _SMALL = {ACTIONS: [1, 2, 2, 2, 2, 2, 3], STEPS: [1, 2, 2, 3, 3, 4]}
 _OPTIONS: dict[Key, str] = {ACTIONS: "actions", STEPS: "horizon"}
 _TRANSITIONS = (STEPS, STATES, ACTIONS, STATES)
 _SMALL_COUNTS = [0, 1, 1, 2, 2, 3, 4, 6]
+_NAMED_CHANCE = 0.2  # that a size is drawn beside a constant that the claim compares it with
+_LONGEST_CHAIN = 60  # steps of an iteration, up to which the states and the horizon reach past them
+_POOL, _POOL_IF_RARE = 1000, 100_000  # draws, of which the allowed shapes are kept
+_STARTS = 20  # shapes that stand in for the small ones, or that are taken to the ends of ranges
+
+# The chance that a size is drawn from its whole range: for mostly small shapes, for shapes across
+# the ranges, and where the assumptions allow only a few.
+NARROW, _WIDE, _WIDEST = 0.03, 0.45, 0.6
 
 
 @dataclass(frozen=True)
@@ -66,10 +76,11 @@ class Ranges:
 
     def __post_init__(self) -> None:
         sizes = self.states, self.actions, self.horizon, self.count
-        if not (min(sizes) >= 1 and max(sizes) <= limits.STEPS and 1e-15 <= self.gap <= 0.5):
+        if not (min(sizes) >= 1 and max(sizes) <= limits.STEPS and LEAST_GAP <= self.gap <= 0.5):
             raise InputError(
                 "A range of the search is out of bounds.",
-                f"Sizes run from 1 to {limits.STEPS:,}, and the least 1 - gamma from 1e-15 to 0.5.",
+                f"Sizes run from 1 to {limits.STEPS:,}, and the least 1 - gamma from "
+                f"{LEAST_GAP} to 0.5.",
             )
 
     def within_defaults(self) -> Ranges:
@@ -102,7 +113,7 @@ def entries(shape: Shape) -> int:
 
 def cost(shape: Shape) -> float:
     """Roughly how the work of searching a shape grows."""
-    return (entries(shape) + 60) ** 0.5 * (3 + sum(counts_in(shape).values()))
+    return (entries(shape) + FIXED_COST) ** 0.5 * (3 + sum(counts_in(shape).values()))
 
 
 def dimension(term: Term) -> Key | None:
@@ -186,7 +197,10 @@ class Shapes:
         for key in (x for x in keys if not is_axis(x) or _only_of_shape(parts[0])):
             self._named[key] += numbers
             self.high[key] = max([self.high[key], *(n + 1 + n // 4 for n in numbers)])
-        if isinstance(term, Iterate) and 0 < (steps := int(constant(term.count) or 0)) <= 60:
+        if (
+            isinstance(term, Iterate)
+            and 0 < (steps := int(constant(term.count) or 0)) <= _LONGEST_CHAIN
+        ):
             for key in self.high.keys() & {STATES, STEPS}:
                 self.high[key] = max(self.high[key], steps + 3)
         if isinstance(term, Get):  # `Vstar[37]` needs 38 states
@@ -234,10 +248,14 @@ class Shapes:
             sizes = np.where(rng.random(n) < wide, large, pick(rng, small, n))
             if self._named[key]:
                 named = pick(rng, np.array(self._named[key]), n) + pick(rng, [-1, 0, 0, 1], n)
-                sizes = np.where(rng.random(n) < 0.2, named, sizes)
+                sizes = np.where(rng.random(n) < _NAMED_CHANCE, named, sizes)
             return sizes
 
         return self._among({key: column(key) for key in self.low})
+
+    def draw_rare(self, rng: Generator) -> list[Shape]:
+        """Shapes for a claim whose assumptions allow only a few."""
+        return self.draw(rng, _POOL_IF_RARE, _WIDEST)
 
     def near(self, shape: Shape) -> list[Shape]:
         """The shapes that differ from this one by a step or a factor, in one size or in two."""
@@ -260,9 +278,9 @@ class Shapes:
         return all(n <= self.high[key] for key, n in shape.items())
 
     def pool(self, rng: Generator) -> Pool:
-        small, large = self.draw(rng, 1000, wide=0.03), self.draw(rng, 1000, wide=0.45)
-        large = large or self.draw(rng, 100_000, wide=0.6)
-        small = small or sorted(large, key=cost)[:20]
+        small, large = self.draw(rng, _POOL, NARROW), self.draw(rng, _POOL, _WIDE)
+        large = large or self.draw_rare(rng)
+        small = small or sorted(large, key=cost)[:_STARTS]
         ends = {tuple(x.values()): x for x in self._ends(small + large)} if large else {}
         return Pool(small, large, sorted(ends.values(), key=cost, reverse=True))
 
@@ -275,7 +293,9 @@ class Shapes:
 
         for key in self.low:
             ends = [
-                x | {key: n} for x in (plain, *pool[:20]) for n in (self.low[key], self.high[key])
+                x | {key: n}
+                for x in (plain, *pool[:_STARTS])
+                for n in (self.low[key], self.high[key])
             ]
             ordered = sorted(pool + self.filter(ends), key=distance)
             yield from (extreme(ordered, key=itemgetter(key)) for extreme in (min, max))

@@ -36,10 +36,8 @@ def shortened(space: Space, objective: Objective, genes: Genes, rng: Generator) 
 def _failing(
     space: Space, objective: Objective, genes: Genes, shape: Shape, rng: Generator
 ) -> Genes | None:
-    evolution, offered = (
-        Evolution(space, objective, _SURVIVORS),
-        reshaping.grown(space, rng, genes, shape),
-    )
+    evolution = Evolution(space, objective, _SURVIVORS)
+    offered = reshaping.grown(space, rng, genes, shape)
     with suppress(Undefined):
         for _ in range(_GENERATIONS):
             if (generation := evolution.offer(offered)).sure.any():

@@ -26,7 +26,7 @@ from theorycheck.search.patterns import LENGTH
 from theorycheck.search.restart import Restart
 from theorycheck.search.sampling import rationals
 from theorycheck.search.sampling.mutations import confined
-from theorycheck.search.shapes import Shape, is_axis
+from theorycheck.search.shapes import LEAST_GAP, Shape, is_axis
 from theorycheck.search.simplify import Simplifier
 from theorycheck.search.space import Genes, Space
 
@@ -44,6 +44,20 @@ _GRIDS = (
     (10**4, 10**4),
 )
 _ACCEPTED = 1e6  # the score of an accepted instance, less the length of its numbers
+_LEAST_ACCEPTED = 1000  # and a score that only such an instance passes
+_RATIO_WEIGHT = 0.01  # of its plain score, which so decides only between numbers of one length
+_OFFERED = 3  # of the accepted instances on one grid, that are judged exactly
+_PATIENCE, _PROGRESS = 4, 1e-3  # generations, and the share of a score that counts as progress
+_EVOLUTION_SHARE = 0.25  # of the work of a search in a smaller shape
+_LEAST_COUNT_CUT = 0.7  # a count is left once its bisection has closed to this share
+
+# The unit of work is that of one search in a smaller shape. It rises with that of the finding.
+_LEAST_WORK, _MOST_WORK, _WORK_PER_EFFORT = 0.04 * SECOND, 0.3 * SECOND, 1 / 3
+_SHAPES_UNITS = 14  # for all the searches in smaller shapes
+_STAGE_UNITS = 10  # the most for one grid, or for one pass of edits
+_RIVAL_UNITS = 3  # for dropping parts of what one such search finds
+_GRID_UNITS, _FINE_GRID_UNITS = 0.5, 4  # for evolving on one grid
+_ONE_PAIR_UNITS = 0.3  # for a search with one state and one action
 
 
 def shrink(
@@ -60,7 +74,7 @@ def shrink(
     if isinstance(found, Instance):
         found = Finding(found, space.genes_of(found), objectives(space.claim)[0])
     space.admit(found.genes)
-    work = min(0.04 * SECOND + effort / 3, 0.3 * SECOND)
+    work = min(_LEAST_WORK + effort * _WORK_PER_EFFORT, _MOST_WORK)
 
     def refutes(instance: Instance) -> bool:
         return certify(space.claim, instance, confirm=False).status is Status.FAILS
@@ -70,7 +84,7 @@ def shrink(
         if space.are_long_patterns(found.genes):
             tidy(best, found.objective, found.genes, rng, work, keeps_pattern=True)
         else:
-            with suppress(TooMuchWork), metered(10 * work):
+            with suppress(TooMuchWork), metered(_STAGE_UNITS * work):
                 best.drop_parts()
             found = _in_smaller_shapes(best, found, rng, work)
             tidy(best, found.objective, _genes(best, found), rng, work)
@@ -91,22 +105,23 @@ def _in_smaller_shapes(best: Simplifier, found: Finding, rng: Generator, work: f
 
     def reaches(shape: Shape) -> bool:
         nonlocal found
-        if shape in failed or meter.spent > 14 * work or not space.shapes.filter([shape]):
+        is_late = meter.spent > _SHAPES_UNITS * work
+        if is_late or shape in failed or not space.shapes.filter([shape]):
             return False
         smaller = _attempt(space, found.objective, _genes(best, found), shape, rng, work)
         if not smaller:
             failed.append(shape)
             return False
         rival = Simplifier(space, smaller.instance, best.accepts)
-        with suppress(TooMuchWork), metered(3 * work):
+        with suppress(TooMuchWork), metered(_RIVAL_UNITS * work):
             rival.drop_parts()
         found, best.arrays = smaller, rival.arrays
         return True
 
     with metered() as meter:
         for key in [*axes, STATES, ACTIONS, *counts]:
-            low = space.shapes.low[key]
-            while low < (shape := _genes(best, found).shape)[key] * (0.7 if key in counts else 1):
+            low, cut = space.shapes.low[key], _LEAST_COUNT_CUT if key in counts else 1
+            while low < cut * (shape := _genes(best, found).shape)[key]:
                 middle = isqrt(low * shape[key]) if key in counts else (low + shape[key]) // 2
                 target = shape | {key: middle}
                 # Fewer states or actions may take more steps to go wrong.
@@ -119,11 +134,11 @@ def _in_smaller_shapes(best: Simplifier, found: Finding, rng: Generator, work: f
 def _attempt(
     space: Space, objective: Objective, genes: Genes, shape: Shape, rng: Generator, work: float
 ) -> Finding | None:
-    restart = Restart(space, [objective], rng, longest_evolution=0.25, overtime=1)
-    with restart.working(work * (0.3 if shape[STATES] * shape[ACTIONS] == 1 else 1)):
+    restart = Restart(space, [objective], rng, longest_evolution=_EVOLUTION_SHARE, overtime=1)
+    with restart.working(work * (_ONE_PAIR_UNITS if shape[STATES] * shape[ACTIONS] == 1 else 1)):
         while restart.meter.spent < restart.work:
-            restart.ascend(objective, reshaping.carried(space, rng, genes, shape), patience=4)
-            restart.explore(shape, patience=4)
+            restart.ascend(objective, reshaping.carried(space, rng, genes, shape), _PATIENCE)
+            restart.explore(shape, _PATIENCE)
     return restart.finding
 
 
@@ -141,7 +156,8 @@ class _Shortest:
         digits = sum(
             map(rationals.rough_length, self.best.layout.arrays(evaluation.batch).values())
         )
-        score = np.where(accepted, _ACCEPTED - digits + reading.score / 100, reading.score)
+        brevity = _ACCEPTED - digits + _RATIO_WEIGHT * reading.score
+        score = np.where(accepted, brevity, reading.score)
         return Reading(score, accepted, np.zeros_like(accepted), reading.defined, reading.compared)
 
 
@@ -158,13 +174,13 @@ def tidy(
     To keep a pattern, no single row or entry is then changed.
     """
     for grid in _GRIDS:
-        with suppress(TooMuchWork, Undefined, Undecided), metered(10 * work):
-            start, allowed = genes, work / 2
+        with suppress(TooMuchWork, Undefined, Undecided), metered(_STAGE_UNITS * work):
+            start, allowed = genes, _GRID_UNITS * work
             if grid == _FINE_VARIABLES:  # nothing coarser did, so this needs careful tuning
-                start, allowed = _anchored(best.space, genes, rng), 4 * work
+                start, allowed = _anchored(best.space, genes, rng), _FINE_GRID_UNITS * work
             if _on_grid(best, _Shortest(best, objective), start, grid, rng, allowed):
                 break
-    with suppress(TooMuchWork), metered(10 * work):
+    with suppress(TooMuchWork), metered(_STAGE_UNITS * work):
         best.drop_parts([POSITIONS] if keeps_pattern else None)
         best.shorten_numbers(only_wholes=keeps_pattern)
 
@@ -191,7 +207,7 @@ def _on_grid(
         def snap(name: str) -> np.ndarray:
             domain, is_of_mdp = space.slots[name].domain, not space.slots[name].owner
             q = grid[0 if is_of_mdp else 1]
-            x = confined(rationals.snapped(genes.arrays[name], domain, q), domain, 1e-15)
+            x = confined(rationals.snapped(genes.arrays[name], domain, q), domain, LEAST_GAP)
             return np.asfortranarray(x)
 
         return Genes(genes.shape, genes.anchors, {name: snap(name) for name in genes.arrays})
@@ -206,12 +222,15 @@ def _on_grid(
     with metered() as meter:
         evolution.offer(snapped(genes + fresh))
         stalled = 0
-        while stalled < 4 and meter.spent < work * (2 if evolution.best > 1000 else 1):
+        while stalled < _PATIENCE:
             before = evolution.best
+            if meter.spent >= work * (2 if before > _LEAST_ACCEPTED else 1):
+                break
             evolution.offer(snapped(evolution.offspring(rng)))
-            stalled = 0 if evolution.best > before + 1e-3 * min(1, abs(before)) else stalled + 1
+            gains = evolution.best > before + _PROGRESS * min(1, abs(before))
+            stalled = 0 if gains else stalled + 1
     arrays = assess(space, objective, evolution.genes).arrays
-    for k in np.flatnonzero(evolution.scores > 1000)[:3]:
+    for k in np.flatnonzero(evolution.scores > _LEAST_ACCEPTED)[:_OFFERED]:
         instance = refined(lambda: space.exact(arrays, k), PRECISIONS[:2])  # noqa: B023
         if best.offer(space.layout.arrays(instance.batched())):
             return True

@@ -29,6 +29,13 @@ Size = tuple[float, ...]
 Edit = tuple[tuple[int, ...], Any]  # a place in an array, and the row or number to put there
 
 _SINGLE_DROPS = 48  # screened at once, from the last position back
+_MOST_EDITS = 3000  # of one slot, screened at once
+_DROPS_JUDGED, _EDITS_REFUSED = 3, 8  # the most of one batch, in exact arithmetic
+_GRIDS = (1, 2, 4, 10, 100, 10**4)  # the denominators to which a whole array is rounded
+_ROW_ENTRIES = 4  # of one distribution, that are edited
+_LOW_COUNTS = 6  # the least whole numbers, which are all tried
+_STEPS_PER_DIGIT = 4  # of a count, that weigh as much as one digit of a number
+_OFFER_WORK, _ENTRY_WORK, _EDIT_WORK = 20_000, 3_000, 15_000
 
 
 class Simplifier:
@@ -52,7 +59,7 @@ class Simplifier:
         digits, length = sum(map(rationals.total_length, chosen)), sizes.get(POSITIONS, 0)
         declared = sum(sizes[dim] for dim in (*self.layout.sets, *self.layout.lengths))
         own = (sizes.get(dim, 0) for dim in (STATES, ACTIONS, STEPS))
-        return *own, declared, digits + (sum(counts) + length) / 4
+        return *own, declared, digits + (sum(counts) + length) / _STEPS_PER_DIGIT
 
     def offer(self, arrays: Arrays) -> bool:
         """Keep the instance, once the constructions are redone, if it is smaller and accepted."""
@@ -60,7 +67,7 @@ class Simplifier:
             arrays = refined(lambda: self.space.plan.complete(arrays).arrays, PRECISIONS[:2])
         except (Undefined, Undecided):
             return False
-        spend(20_000 + 3_000 * sum(x.size for x in arrays.values()))
+        spend(_OFFER_WORK + _ENTRY_WORK * sum(x.size for x in arrays.values()))
         smaller = self.size(arrays) < self.size(self.arrays)
         if kept := smaller and self.accepts(self.layout.instance(arrays, exact=True).single()):
             self.arrays = arrays
@@ -100,7 +107,7 @@ class Simplifier:
         for edits in (halves, singles):
             batch = [self._reindexed(floats, axis, *edit) for edit in edits]
             stacked = {name: np.concatenate([x[name] for x in batch]) for name in floats}
-            for k in self.screened(stacked)[:3]:
+            for k in self.screened(stacked)[:_DROPS_JUDGED]:
                 if self.offer(self._reindexed(self.arrays, axis, *edits[k])):
                     return True
         return False
@@ -123,15 +130,15 @@ class Simplifier:
 
     def _edit(self, slot: Slot, edits: Callable[[Array, Domain], Iterator[Edit]]) -> bool:
         """Try the edits of one slot, and keep the first that works at each place."""
-        if not (tried := list(islice(edits(self.arrays[slot.name], slot.domain), 3000))):
+        if not (tried := list(islice(edits(self.arrays[slot.name], slot.domain), _MOST_EDITS))):
             return False
-        spend(15_000 * len(tried))
+        spend(_EDIT_WORK * len(tried))
         floats = {name: ar.floats(x).repeat(len(tried), 0) for name, x in self.arrays.items()}
         for k, (place, new) in enumerate(tried):
             floats[slot.name][k, *place] = ar.floats(new)
         done, failures = set(), 0
         for place, new in (tried[k] for k in self.screened(floats)):
-            if place not in done and failures < 8:
+            if place not in done and failures < _EDITS_REFUSED:
                 x = self.arrays[slot.name].copy()
                 x[0, *place] = new
                 if self.offer(self.arrays | {slot.name: x}):
@@ -151,11 +158,7 @@ def _wholes(x: Array, domain: Domain) -> Iterator[Edit]:
     floats, before = ar.floats(x), rationals.total_length(x)
     plain = np.broadcast_to(np.arange(x.shape[-1]) == 0, x.shape) * float(domain.stochastic)
     scaled = [floats / np.abs(floats).max()] if domain is Domain.REAL and floats.any() else []
-    grids = [
-        rationals.snapped(y, domain, q)
-        for q in (1, 2, 4, 10, 100, 10**4)
-        for y in (floats, *scaled)
-    ]
+    grids = [rationals.snapped(y, domain, q) for q in _GRIDS for y in (floats, *scaled)]
     for y in (plain, *grids):
         new = rationals.exactly(y, domain)[0]
         if rationals.total_length(new) < before and _valid(new, domain):
@@ -167,7 +170,8 @@ def _parts(x: Array, domain: Domain) -> Iterator[Edit]:
         old = x[0, *place]
         if domain.whole:
             n = int(old)
-            lower = ar.exact(sorted({*range(min(n, 6)), *(n * k // 10 for k in range(10)), n - 1}))
+            tenths = (n * k // 10 for k in range(10))
+            lower = ar.exact(sorted({*range(min(n, _LOW_COUNTS)), *tenths, n - 1}))
             yield from ((place, y) for y in lower if y < old and _valid(y, domain))
         elif not domain.stochastic:
             yield from ((place, y) for y in rationals.simpler(old) if _valid(y, domain))
@@ -178,10 +182,11 @@ def _parts(x: Array, domain: Domain) -> Iterator[Edit]:
 def _simpler_rows(row: Array) -> list[Array]:
     """Each action or state that the row reaches, alone; then one entry shortened."""
     support, top = np.flatnonzero(row != 0), int(row.argmax())
-    rows = [ar.exact(np.arange(len(row)) == k) for k in (top, *support[:4])]
-    for k in support[support != top][:4]:
+    rows = [ar.exact(np.arange(len(row)) == k) for k in (top, *support[:_ROW_ENTRIES])]
+    for k in support[support != top][:_ROW_ENTRIES]:
         for y in rationals.simpler(row[k]):
             new = row.copy()
             new[k], new[top] = y, row[top] + row[k] - y
-            rows += [new] if (new >= 0).all() else []
+            if (new >= 0).all():
+                rows.append(new)
     return sorted(rows, key=rationals.total_length)

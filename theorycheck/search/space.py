@@ -19,11 +19,14 @@ from theorycheck.core.types import ACTIONS, MDP_AXES, POSITIONS, STATES, STEPS, 
 from theorycheck.mdp.instance import Instance
 from theorycheck.search import tuning
 from theorycheck.search.anchors import Anchors, candidates, displaced
-from theorycheck.search.constraints import Draft, Plan
+from theorycheck.search.constraints import Plan
+from theorycheck.search.draft import Draft
 from theorycheck.search.patterns import LENGTH, Patterns
 from theorycheck.search.sampling import families, mutations, rationals, samplers
 from theorycheck.search.sampling.resize import joined, rows_of
 from theorycheck.search.shapes import (
+    FIXED_COST,
+    LEAST_GAP,
     Key,
     Ranges,
     Shape,
@@ -36,7 +39,7 @@ from theorycheck.search.shapes import (
 from theorycheck.syntax.claim import Claim
 
 _BATCH_ENTRIES, _LEAST_BATCH, _LARGEST_BATCH = 40_000, 24, 384
-_LARGE_INSTANCE = 50_000  # entries, from which a batch holds only a few
+_LARGE_INSTANCE, _SLOW_BATCH = 50_000, 4  # entries, from which a batch holds only so many
 _MANY_STATES = 48  # above which solving a full batch of MDPs takes most of a restart's work
 
 
@@ -115,7 +118,7 @@ class Space:
     def choose_anchors(self, rng: Generator) -> Anchors:
         def chance(name: str) -> float:
             is_policy = self.slots[name].domain.stochastic and self.slots[name].axes[-1] == ACTIONS
-            return 0.5 if is_policy else 0.75
+            return tuning.POLICY_ANCHOR_CHANCE if is_policy else tuning.ANCHOR_CHANCE
 
         return {
             name: options[rng.integers(len(options))]
@@ -134,9 +137,8 @@ class Space:
         """Enough instances to hide the cost of NumPy's calls, and few enough to stay in cache."""
         size, has_many_states = self.entries(shape), shape[STATES] > _MANY_STATES
         is_slow = size > _LARGE_INSTANCE or (has_many_states and not self.layout.fixed)
-        n = int(
-            np.clip(_BATCH_ENTRIES // (size + 60), 4 if is_slow else _LEAST_BATCH, _LARGEST_BATCH)
-        )
+        least = _SLOW_BATCH if is_slow else _LEAST_BATCH
+        n = int(np.clip(_BATCH_ENTRIES // (size + FIXED_COST), least, _LARGEST_BATCH))
         return n * (self.breadth if size <= tuning.SMALL_INSTANCE else 1)
 
     def is_large(self, genes: Genes) -> bool:
@@ -193,8 +195,8 @@ class Space:
         self, rng: Generator, shape: Shape, anchors: Anchors, n: int, length: int = 0
     ) -> Genes:
         arrays = self._sampled(rng, shape, self._plain, n, length)
-        if P in arrays and (some := n // 8):
-            goes, r = families.quests(rng, some, shape[STATES], shape[ACTIONS])
+        if P in arrays and (some := n // tuning.GOAL_CHAINS):
+            goes, r = families.goal_chains(rng, some, shape[STATES], shape[ACTIONS])
             steps = np.s_[:, None] if STEPS in shape else np.s_[:]
             arrays[P][:some] = samplers.one_hot(goes, shape[STATES])[steps]
             arrays[R][:some], arrays[MU][: some // 2] = (
@@ -229,10 +231,10 @@ class Space:
         }
         for name, slot in self.plan.slots.items():
             if self._constants and not slot.axes and not slot.is_count:
-                named = samplers.pick(rng, self._constants, n // 16)
-                arrays[name][: n // 16] = mutations.confined(named, slot.domain, self.gap)
+                named = samplers.pick(rng, self._constants, n // tuning.NAMED_SCALARS)
+                arrays[name][: len(named)] = mutations.confined(named, slot.domain, self.gap)
         if CHOICE.name in arrays:
-            arrays[CHOICE.name][rng.random(n) < 0.7] = 0
+            arrays[CHOICE.name][rng.random(n) < tuning.FIRST_SOLUTION_CHANCE] = 0
         return arrays
 
     def plainest(self, shape: Shape, n: int) -> Genes:
@@ -250,9 +252,10 @@ class Space:
 
     def _scaled_down(self, rng: Generator, arrays: Arrays, n: int) -> Arrays:
         """Put the rewards and the distances of the last instances in units of a small constant."""
-        if not (small := [x for x in self._constants if 0 < x < 0.05]):
+        if not (small := [x for x in self._constants if 0 < x < tuning.SMALL_CONSTANT]):
             return arrays
-        unit, last = samplers.pick(rng, small, n // 5), slice(n - n // 5, None)
+        unit = samplers.pick(rng, small, n // tuning.SMALL_UNITS)
+        last = slice(n - len(unit), None)
         for name, x in arrays.items():
             if name == R:
                 x[last].T[...] *= unit * samplers.pick(rng, [1, 2, 2, 4, 10], len(unit))
@@ -261,36 +264,6 @@ class Space:
             ):
                 x[last] = unit
         return arrays
-
-    def offspring(self, rng: Generator, parents: Genes, n: int, pinned: str = "") -> Genes:
-        """Mutated copies of parents that are sorted best first."""
-        children = parents[(len(parents) * rng.random(n) ** 2).astype(int)]
-        arrays = children.arrays
-        names = [name for name in self.movable(parents) if name != pinned]
-        if not names:
-            return children
-        weights = np.array([self._weight(name, arrays[name]) for name in names])
-        ridge, swept = n // 5 * (len(parents) > 1), n // 3
-        a, b = (
-            parents[rng.integers(len(parents), size=ridge)],
-            parents[rng.integers(len(parents), size=ridge)],
-        )
-        length = samplers.log_uniform(rng, 0.3, 3, ridge)
-        for name in names if ridge else ():
-            x, slot = arrays[name], self.slots[name]
-            x[:ridge] = mutations.extrapolate(
-                x[:ridge], a.arrays[name], b.arrays[name], length, slot, self.gap
-            )
-        if tables := [name for name in names if self.slots[name].axes]:
-            name = tables[rng.integers(len(tables))]
-            block = arrays[name][ridge:swept]
-            block[...] = mutations.sweep(rng, block, self.slots[name], self.gap)
-        # Every other child gets one change, and some get several.
-        chosen = np.concatenate([np.arange(swept, n), rng.integers(2 * n // 3, n, size=2 * n // 3)])
-        which = np.searchsorted(weights.cumsum(), weights.sum() * rng.random(len(chosen)))
-        for k, name in enumerate(names):
-            mutations.mutate(rng, arrays[name], self.slots[name], chosen[which == k], self.gap)
-        return children
 
     def movable(self, genes: Genes) -> list[str]:
         """The genes that may change within a shape, and may matter."""
@@ -307,15 +280,11 @@ class Space:
         is_free = not genes.anchors  # an anchor may read a part of the MDP that the claim does not
         return list(filter(matters, genes.arrays))
 
-    def _weight(self, name: str, x: Array) -> float:
-        rows = x[0].size / (x.shape[-1] if self.slots[name].domain.stochastic else 1)
-        return (rows + 1) ** 0.6 * (0.5 if name == MU else 1)
-
     def admit(self, genes: Genes) -> None:
         """Widen the ranges, so that the first of the genes lies within them."""
         self.shapes.high |= {key: max(n, self.shapes.high[key]) for key, n in genes.shape.items()}
         if GAMMA in genes.arrays:
-            self.gap = min(self.gap, max(1 - genes.arrays[GAMMA][0], 1e-15))
+            self.gap = min(self.gap, max(1 - genes.arrays[GAMMA][0], LEAST_GAP))
 
     def unfolded(self, genes: Genes) -> Genes:
         """The same instances, with a gene for each entry."""
@@ -328,7 +297,7 @@ class Space:
         """The instances that the genes stand for."""
         genes = self.unfolded(genes)
         draft = Draft(
-            self.plan, {name: genes.arrays[name] for name in self.plan.slots}, exact=False
+            self.layout, {name: genes.arrays[name] for name in self.plan.slots}, exact=False
         )
         for name in self.plan.order:
             slot, anchor = self.slots[name], genes.anchors.get(name)

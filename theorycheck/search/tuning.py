@@ -22,6 +22,15 @@ GENERATIONS = 130  # that a second of work buys, on a claim that is not slow
 TURN_WORK = 1e5  # of a turn, beside what it evaluates
 MOST_ENTRIES = 2_000_000  # in a batch of variants of one instance, so that memory stays bounded
 CATCH_UP_SHARE = 0.1  # of the work, for suspects that had to wait for their exact check
+NEAR_MISS_SHARE = 0.02  # of the work, for judging the best instances exactly at the end
+CONFIRMING_SHARE = 0.5  # the same, for as long as no instance is usable in exact arithmetic
+LOOSE_WEIGHT = 3  # further chances for a loose bound to be the objective that is grown
+
+# Exact checks
+
+SURE_SHARE = 0.2  # of the work so far, for instances that fail in floats by more than rounding
+SUSPECT_SHARE = 0.05  # and for those that fail by less
+MOST_WAITING = 8  # of the former, kept for when the restart's work is spent
 
 # Evolution
 
@@ -29,16 +38,31 @@ PATIENCE = 5  # generations without progress that end an evolution
 EXTRA_PATIENCE = 3  # for one that holds the record
 EVOLUTION_SHARE = 0.04  # of the work, for an evolution that sets no record
 LEADER_FACTOR = 4  # times that share, for one that does, or that has only just begun
-LEAST_GENERATIONS = 8  # that an evolution needs to get anywhere; more with many survivors
+LEAST_GENERATIONS = 8  # that an evolution needs to get anywhere
+SURVIVORS_PER_GENERATION = 5  # for which it needs one more
+SURVIVORS_FOR_DOUBLE_PATIENCE = 128
+LEAST_CHILDREN = 3  # in a batch, for each survivor
+PINNED_CHANCE = 0.5  # that one scalar is held at a random value
 SURVIVORS = (16, 16, 64)  # few climb a slope fastest, and many find the way off a plateau
 PLATEAU_SURVIVORS = 112
 FALSE_ALARMS = 3  # that end an evolution
 PROGRESS = 0.04  # the part of its distance to 0 that a score must close
+INFEASIBLE_DISTANCE = 0.25  # stands for that distance, while an assumption is broken
 ATTAINED = -1e-9  # a score above this has reached the bound, and cannot rise if that is true
+PROMISE_OF_ATTAINED = -0.01  # ranks such a score below those that are near 0 and could pass it
+BEST_CHANCE = 0.4  # that the best of the archive is chosen; else that the next is, and so on
 GENERATION_SHARE = 0.3  # of the work, that one generation may take
 ARCHIVE = 40  # shapes kept for each objective
 VISITS = 3  # to the best of a shape, before it makes room for a fresh start
 MOVED_ON_VISIT = 0.8  # the chance that a visit carries it to a neighbouring shape
+
+# Fresh instances
+
+ANCHOR_CHANCE, POLICY_ANCHOR_CHANCE = 0.75, 0.5  # that a variable is kept near a term
+FIRST_SOLUTION_CHANCE = 0.7  # that the first of several solutions is the one chosen
+SMALL_CONSTANT = 0.05  # a constant of the claim below this may be the unit of the rewards
+# One instance in so many is a chain to a goal, takes a scalar from the constants, or has that unit.
+GOAL_CHAINS, NAMED_SCALARS, SMALL_UNITS = 8, 16, 5
 
 # The smallest instances
 

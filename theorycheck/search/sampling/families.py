@@ -36,7 +36,7 @@ def profiles(n: int) -> Array:
     return np.array([*[flat] * 6, *rising, *falling, k % 2 == 0, k == min(1, n - 1)], float)
 
 
-def quests(rng: Generator, n: int, S: int, A: int) -> tuple[Array, Array]:
+def goal_chains(rng: Generator, n: int, S: int, A: int) -> tuple[Array, Array]:
     """next_state[n, s, a] and r[n, s, a], in which only the last state pays well.
 
     One action at each state leads on. The others wait, fall back, start again, or end in a trap,

@@ -29,6 +29,7 @@ from theorycheck.core.terms import (
 from theorycheck.core.types import ACTIONS, MDP_AXES, POSITIONS, in_setting
 from theorycheck.kernel.counterexamples import refined
 from theorycheck.mdp.instance import Instance
+from theorycheck.search.evolution import offspring
 from theorycheck.search.sampling.resize import rows_of
 from theorycheck.search.shapes import Ranges, Shape, Shapes, counts_in, entries
 from theorycheck.search.space import Genes, Space
@@ -159,7 +160,7 @@ class Candidates:
     def offspring(self, point: Point) -> list[Point]:
         if not point.arrays:
             return [point]
-        children = self.space.offspring(self.rng, point.genes, _BATCH)
+        children = offspring(self.space, self.rng, point.genes, _BATCH)
         return self.points(children[self.rng.permutation(_BATCH)])
 
     def surer(self, point: Point) -> list[Point]:

@@ -28,6 +28,8 @@ from theorycheck.search.space import Genes, Space
 
 _CLEARANCE = 1e-3  # of a slack that is kept, for each unit of the score that a step aims to gain
 _LEAST_WEIGHTS = (1e-12, 1.0)  # of an entry at a bound: one step keeps it there, and one frees it
+_LEAST_DISTANCE = 0.01  # of a score from 0, of which the gains are multiples
+_STEP_WORK = SECOND / 4
 _LOGARITHMIC = (Domain.POSITIVE, Domain.NONNEGATIVE)
 _OF_ODDS = (Domain.INSIDE, Domain.DISCOUNT)
 _BOUNDED = {Domain.UNIT: (0, 1), Domain.SIGNED: (-1, 1), Domain.REAL: (-1, 1)}
@@ -49,7 +51,7 @@ def climb(restart: Restart) -> Iterator[bool]:
         genes, score = restart.space.unfolded(best.genes[np.arange(1)]), best.best
         for _ in range(tuning.CLIMB_STEPS):
             steps = None
-            with suppress(TooMuchWork, TooShort, Undefined), metered(SECOND / 4):
+            with suppress(TooMuchWork, TooShort, Undefined), metered(_STEP_WORK):
                 steps = _steps(restart.space, objective, genes, restart.rng)
             if steps is None:
                 break
@@ -90,13 +92,10 @@ class _Coordinates:
         if domain is Domain.SIMPLEX:  # `confined` would erase tiny probabilities
             x = np.where(x.sum(-1, keepdims=True) > 0, x, self.x)
             return np.asfortranarray(x / x.sum(-1, keepdims=True))
-        x = (
-            np.exp(x)
-            if domain in _LOGARITHMIC
-            else 1 / (1 + np.exp(-x))
-            if domain in _OF_ODDS
-            else x
-        )
+        if domain in _LOGARITHMIC:
+            x = np.exp(x)
+        elif domain in _OF_ODDS:
+            x = 1 / (1 + np.exp(-x))
         return np.asfortranarray(confined(x, domain, gap))
 
 
@@ -123,9 +122,8 @@ def _steps(
     # Entries that are off their bounds are the likelier to matter.
     room = np.minimum(np.minimum(x - low, high - x), 1)
     free = np.argsort(rng.random(len(x)) - (room > 0))
-    free = free[
-        : min(tuning.MOST_COORDINATES, tuning.MOST_ENTRIES // space.entries(genes.shape) + 1)
-    ]
+    affordable = tuning.MOST_ENTRIES // space.entries(genes.shape) + 1
+    free = free[: min(tuning.MOST_COORDINATES, affordable)]
     h = tuning.DIFFERENCE_STEP * np.where(room > 0, room, 1) * np.where(high - x < x - low, -1, 1)
     probes = np.tile(x, (1 + len(free), 1))
     probes[1 + np.arange(len(free)), free] += h[free]
@@ -139,9 +137,8 @@ def _steps(
     if not slopes[0].any():
         return None
     rows = np.flatnonzero(slopes.any(1))[: tuning.MOST_COORDINATES]
-    gains = np.tile(tuning.CLIMB_GAINS, len(_LEAST_WEIGHTS))[:, None] * min(
-        1, max(abs(table[0, 0]), 0.01)
-    )
+    distance = min(1, max(abs(table[0, 0]), _LEAST_DISTANCE))
+    gains = np.tile(tuning.CLIMB_GAINS, len(_LEAST_WEIGHTS))[:, None] * distance
     wanted = np.where(rows == 0, gains, _CLEARANCE * gains - table[0, rows])
     M, c = -slopes[rows], wanted + slopes[rows] @ x[free]
     points = np.tile(x, (len(gains), 1))

@@ -33,6 +33,11 @@ _VIOLATION_SHARE = 0.1  # of the work, for a plain search for a counterexample
 _GAIN = 0.05  # the share by which a larger size must raise the ratio, to be enlarged again
 _PROGRESS, _FINE_PROGRESS = 2e-3, 1e-6  # the least rise of a score that counts, and in `polish`
 _AT_EDGE = 0.8  # of its range, from which a count is followed past it
+_POLISHED, _POLISHING_PATIENCE = 2, 12  # evolutions that are refined, and their patience
+_AGREEMENT = 1e-6  # by which a score in floats may pass the exact one
+_EXACT_WORK = 8 * SECOND  # for judging one record
+# Shares of a task's work: for the instance that it starts from, the search, and `polish`.
+_START_SHARE, _SEARCH_SHARE, _POLISH_SHARE = 0.25, 0.75, 0.3
 _FOR_COUNTS = 4  # times the work for a larger count, which makes every generation longer
 
 
@@ -62,14 +67,14 @@ class RatioRestart(Restart):
         to_beat = score(self.ratio) + _GIVE / 8 * (-1 if smaller else 1)
         if evolution.best <= INFEASIBLE or (self.best and evolution.best <= to_beat):
             return True
-        with suppress(Undefined, Undecided, TooMuchWork), metered(8 * SECOND):
+        with suppress(Undefined, Undecided, TooMuchWork), metered(_EXACT_WORK):
             instance = refined(partial(self.space.exact, self.space.express(genes).arrays, 0))
             usable = certify(self.space.claim, instance, hasty=True).status is not Status.UNUSABLE
             if usable and (found := self.objective.exactly(instance)):
                 ratio = as_float(found[0])
                 if not self.best or score(ratio) > to_beat:
                     self.best, self.ratio = Finding(instance, genes, self.objective), ratio
-                return bool(score(ratio) > evolution.best - 1e-6)
+                return bool(score(ratio) > evolution.best - _AGREEMENT)
         return False
 
     def start_from(self, instance: Instance, work: float) -> None:
@@ -87,7 +92,7 @@ class RatioRestart(Restart):
         self.longest_evolution = 0.08
         with self.working(work):
             shapes = self.space.shapes
-            for shape in shapes.draw(self.rng, 200, 0.1) or shapes.draw(self.rng, 100_000, 0.6):
+            for shape in shapes.draw(self.rng, 200, 0.1) or shapes.draw_rare(self.rng):
                 if self.meter.spent > work:
                     break
                 self.explore(shape)
@@ -110,8 +115,8 @@ class RatioRestart(Restart):
         """Refine the best few to their last digits, and follow a count that runs off its range."""
         self.threshold, self.longest_evolution, self.watch = _FINE_PROGRESS, 0.2, lambda _: None
         with self.working(work):
-            for evolution in self.ranked(self.objective)[:2]:
-                self.ascend(self.objective, evolution.genes, patience=12)
+            for evolution in self.ranked(self.objective)[:_POLISHED]:
+                self.ascend(self.objective, evolution.genes, _POLISHING_PATIENCE)
             genes, high = None, self.space.shapes.high
             while self.best and self.best.genes is not genes and not self.exhausted():
                 genes = self.best.genes
@@ -120,7 +125,7 @@ class RatioRestart(Restart):
                         high[name] *= 2
                         for shape in self.space.shapes.filter([genes.shape | {name: high[name]}]):
                             further = reshaping.carried(self.space, self.rng, genes, shape)
-                            self.ascend(self.objective, further, patience=12)
+                            self.ascend(self.objective, further, _POLISHING_PATIENCE)
 
 
 def search_ratio(
@@ -136,11 +141,11 @@ def search_ratio(
         Space(objective.claim(claim), task.ranges), objective, task, task.watcher(report)
     )
     if start:
-        restart.start_from(start, task.work / 4)
+        restart.start_from(start, _START_SHARE * task.work)
     if not restart.finding:
-        strategies.run(restart, 0.75 * task.work)
+        strategies.run(restart, _SEARCH_SHARE * task.work)
     if not restart.finding:
-        restart.polish(0.3 * task.work)
+        restart.polish(_POLISH_SHARE * task.work)
     if restart.finding:
         violation = shrink(restart.space, restart.finding, restart.rng, interruptible=True)
         return restart.coverage, (violation, True)
