@@ -60,7 +60,11 @@ def test_the_tightest_instance_of_a_true_claim_is_not_marked_as_failing():
 
 def test_a_trend_is_drawn_against_the_effective_horizon():
     found = trend(
-        statement_of("Vstar <= 1 / (1 - gamma)**2"), "gamma", Budget(effort=0.02), is_checked=True
+        statement_of("Vstar <= 1 / (1 - gamma)**2"),
+        "gamma",
+        Budget(effort=0.02),
+        is_checked=True,
+        first_end_only=True,
     )
     horizons, ratios = pictures.figure_of(found).axes[0].lines[-1].get_data()
     assert max(horizons) == pytest.approx(10_000)

@@ -8,8 +8,8 @@ from theorycheck import MDP, InputError, pictures
 from theorycheck.apps.teaching.explaining import explain
 from theorycheck.io import catalogue
 from theorycheck.mdp.named import lock
-from theorycheck.pictures.lessons import lessons
-from theorycheck.pictures.readings import Case
+from theorycheck.pictures.cases import Case
+from theorycheck.pictures.illustrations import curves_by_theorem
 
 figure_of = cache(pictures.curves)
 
@@ -24,7 +24,7 @@ def line(theorem_id, label):
 
 
 def test_only_theorems_of_the_catalogue_have_curves():
-    assert set(lessons()) <= set(catalogue.entries())
+    assert set(curves_by_theorem()) <= set(catalogue.entries())
     assert pictures.curves("occupancy") is None
 
 

@@ -16,6 +16,7 @@ SHORT_BITS = 64  # of a fraction that text gives in full
 _ROUND_DIGITS = 4  # before the zeros of a number that is written with an exponent
 _BRIEF_LENGTH = 9  # characters of a fraction in a caption
 _BESIDE_BITS = 40  # of a fraction that is given beside its decimal
+_MOST_DIGITS = 16  # that a float tells apart
 _FLOAT_RANGE = 1e-300, 1e300
 
 
@@ -136,6 +137,12 @@ def number(x: Any, style: Style = TEXT) -> str:
     if written == "1" and not (gap := _gap_from_one(x)).contains(0):
         written = f"1 {'+' if gap > 0 else '-'} {decimal(balls.Ball(abs(gap)), 2)}"
     return mark + style.spelt(written)
+
+
+def digits_apart(x: Any, y: Any, style: Style) -> int:
+    """The fewest digits, from the style's own, with which two numbers are written differently."""
+    tried = map(style.with_digits, range(style.digits, _MOST_DIGITS + 1))
+    return next((s.digits for s in tried if number(x, s) != number(y, s)), style.digits)
 
 
 def _is_all_of(written: str, x: Any) -> bool:

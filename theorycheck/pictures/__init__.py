@@ -5,7 +5,7 @@ Each is a matplotlib `Figure` that pyplot knows nothing of. Matplotlib is import
 
 from theorycheck.pictures.answers import figure_of
 from theorycheck.pictures.files import check_destination, save, svg
-from theorycheck.pictures.lessons import curves
+from theorycheck.pictures.illustrations import curves
 from theorycheck.pictures.states import diagram
 
 __all__ = ["check_destination", "curves", "diagram", "figure_of", "save", "svg"]

@@ -16,12 +16,12 @@ from theorycheck.core.types import ACTIONS, MDP_AXES, STATES
 from theorycheck.io import computed, grids
 from theorycheck.io.grids import Column, Notation
 from theorycheck.io.loaded import Loaded
-from theorycheck.io.numerals import CAPTION, equation
+from theorycheck.io.numerals import CAPTION, digits_apart, equation
 from theorycheck.kernel.conditions import Entry
 from theorycheck.mdp import MDP
 from theorycheck.mdp.instance import Instance
 from theorycheck.pictures import style
-from theorycheck.pictures.captions import Caption
+from theorycheck.pictures.captions import Caption, small_print
 from theorycheck.pictures.graph import label
 from theorycheck.pictures.states import diagram
 from theorycheck.pictures.style import short
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _LONGEST_SIDE = 42  # letters
+_SECTION_GAP = 8  # points
 _MOST_ENTRIES = 16  # of a variable that is written out under the diagram
 
 
@@ -91,11 +92,11 @@ def _values(claim: Claim, instance: Instance, entry: Entry | None) -> Iterator[C
     sizes = [f"|{dim.name}| = {n}" for dim, n in instance.sets.items()]
     yield from map(Caption, _equations(sizes, given, notation))
     if rest := [x.name for x in given if x.entries.size > _MOST_ENTRIES]:
-        yield Caption(f"Not shown: {', '.join(rest)}.", style.MUTED, style.SIZE - 2)
+        yield small_print(f"Not shown: {', '.join(rest)}.")
     if solved:
-        yield Caption(computed.solved_note(solved), style.MUTED, style.SIZE - 2)
+        yield small_print(computed.solved_note(solved))
     if lines := _equations([], computed.computed_columns(claim, instance, entry), notation):
-        yield Caption("Computed from these:", style.MUTED, style.SIZE - 2, gap=8)
+        yield small_print("Computed from these:", gap=_SECTION_GAP)
         yield from (Caption(line, style.MUTED) for line in lines)
 
 
@@ -117,9 +118,8 @@ def _sides(m: MDP, entry: Entry, fails: bool) -> Iterator[Caption]:
         for name, dim, k in grids.place(entry)
     )
     heading = "The claim fails" if fails else "The two sides"
-    yield Caption(f"{heading} at {place}:" if place else f"{heading}:", colour, gap=8)
-    apart = (n for n in range(4, 16) if short(entry.left, n) != short(entry.right, n))
-    digits = next(apart, 4) if fails else 4
+    yield Caption(f"{heading} at {place}:" if place else f"{heading}:", colour, gap=_SECTION_GAP)
+    digits = digits_apart(entry.left, entry.right, CAPTION) if fails else CAPTION.digits
     sides = ("left", comparison.left, entry.left), ("right", comparison.right, entry.right)
     for side, term, x in sides:
         name = text(term) if len(text(term)) <= _LONGEST_SIDE else f"the {side} side"

@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from textwrap import fill
 from typing import TYPE_CHECKING
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from theorycheck.core.types import STATES
 from theorycheck.io.numerals import equation
 from theorycheck.mdp import MDP
@@ -18,7 +21,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_MARGIN, _COLUMNS = 12, 58
+_MARGIN = 12  # points
+_COLUMNS = 58  # letters in a line
 _MOST_STARTS = 8  # that are listed
 
 
@@ -30,7 +34,12 @@ class Caption:
     gap: float = 1  # above it, in points
 
 
-def facts(m: MDP) -> Caption:
+def small_print(*sentences: str, gap: float = Caption.gap) -> Caption:
+    """A key or an aside, in grey. An empty sentence is left out."""
+    return Caption(" ".join(filter(None, sentences)), style.MUTED, style.SIZE - 2, gap)
+
+
+def parameters(m: MDP) -> Caption:
     """What no arrow shows: the discount or the horizon, and the start."""
     if m.setting == "discounted":
         parts = [equation("γ", short(m.gamma[()]))]
@@ -47,8 +56,10 @@ def facts(m: MDP) -> Caption:
     return Caption(",  ".join(parts), gap=6)
 
 
-def captioned(low: complex, high: complex, captions: Sequence[Caption]) -> tuple[Figure, Axes]:
-    """A sheet for a drawing between two corners, with the captions centred beneath it."""
+def captioned(points: ArrayLike, captions: Sequence[Caption]) -> tuple[Figure, Axes]:
+    """A sheet for a drawing that spans the complex points, with the captions centred beneath it."""
+    corners = np.asarray(points)
+    low, high = (complex(end(corners.real), end(corners.imag)) for end in (np.min, np.max))
     captions = [x for x in captions if x.text]
     texts = [fill(x.text, _COLUMNS) for x in captions]
     sizes = [style.extent(text, x.size) for text, x in zip(texts, captions, strict=True)]

@@ -11,17 +11,20 @@ from theorycheck.core.arithmetic import Array
 from theorycheck.mdp import MDP, discounted, policies
 from theorycheck.mdp.named import riverswim
 from theorycheck.pictures import style
-from theorycheck.pictures.readings import Case
+from theorycheck.pictures.cases import Case
 from theorycheck.pictures.style import colour
-from theorycheck.pictures.subjects import ROUNDING, Subject, positive, rounded
+from theorycheck.pictures.subjects import NEGLIGIBLE, Subject, positive, rounded
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_STATES, _GAMMA, _ETA = 8, Fraction(19, 20), Fraction(1, 2)
+_STATES, _GAMMA = 8, Fraction(19, 20)  # of the usual MDP
+_ETA = Fraction(1, 2)  # the step size of the gradient methods
 _HORIZONS = 3  # effective horizons, for which value iteration is followed
-_POINTS, _FEWEST_STEPS, _MOST_STEPS, _MOST_IMPROVEMENTS = 60, 10, 1000, 30
-_LOG_SPAN = 30
+_POINTS = 60  # of a curve
+_FEWEST_STEPS, _MOST_STEPS = 10, 1000
+_MOST_IMPROVEMENTS = 30  # of policy iteration
+_LOG_SPAN = 30  # the ratio of the largest value to the least, from which an axis is logarithmic
 _STEP_ENTRIES = 10**7  # the steps of a gradient method, times the entries of P
 
 
@@ -32,7 +35,7 @@ def river(gamma: Any = None) -> Subject:
 
 def _optimal_from(steps: Array, losses: Array) -> int | None:
     """The first of the last several steps, if the loss is 0 at all of them."""
-    later = steps[steps > steps[losses > ROUNDING].max(initial=-1)]
+    later = steps[steps > steps[losses > NEGLIGIBLE].max(initial=-1)]
     return int(later[0]) if later.size > 1 else None
 
 
@@ -45,7 +48,7 @@ def _outcome(steps: Array, losses: Array) -> str:
 def _scale(*curves: Array) -> str:
     """A log axis, if the values span enough powers of ten for one."""
     values = np.concatenate(curves)
-    values = values[np.isfinite(values) & (values > ROUNDING)]
+    values = values[np.isfinite(values) & (values > NEGLIGIBLE)]
     return "y" if values.size and values.max() > _LOG_SPAN * values.min() else ""
 
 
@@ -75,7 +78,7 @@ def policy_iteration(theorem_id: str, subject: Subject) -> Figure:
     pi = start = policies.greedy(0 * m.r)
     floats, sides = m.to_floats(), list[tuple[Array, Array]]()
     while len(sides) < _FEWEST_STEPS or (
-        len(sides) < _MOST_IMPROVEMENTS and sides[-1][1] > ROUNDING
+        len(sides) < _MOST_IMPROVEMENTS and sides[-1][1] > NEGLIGIBLE
     ):
         sides.append(Case(theorem_id, m, pi=pi).sides())
         pi = policies.greedy(discounted.action_value(floats, pi.astype(float))).astype(int)

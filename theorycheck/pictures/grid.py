@@ -15,7 +15,7 @@ from theorycheck.library import read
 from theorycheck.mdp import MDP
 from theorycheck.mdp.instance import Instance
 from theorycheck.pictures import style
-from theorycheck.pictures.captions import Caption, captioned
+from theorycheck.pictures.captions import Caption, captioned, small_print
 from theorycheck.pictures.cells import Cells
 from theorycheck.pictures.style import PLAIN, SIZE
 from theorycheck.syntax.claim import Statement
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _CELL = 54  # points
 _TIE = 1e-9  # the share of the largest value within which an action is optimal too
 _MOST_JUMPS = 4  # that are drawn as arrows
-_DARKEST = 0.4
+_DARKEST = 0.4  # the opacity of the cell with the largest value
 
 
 def _solved(m: MDP, policy: Array | None) -> tuple[Array, Array, str] | None:
@@ -110,12 +110,9 @@ def grid(
         "A dashed arrow is a jump.": cells.jumps and has_few_jumps,
         "Some move from a cell with a star is a jump.": not has_few_jumps,
     }
-    key = " ".join(x for x, applies in notes.items() if applies)
-    low, high = (complex(end(centres.real), end(centres.imag)) for end in (np.min, np.max))
-    margin = _CELL / 2 * (1 + 1j)
-    figure, axes = captioned(
-        low - margin, high + margin, [Caption(key, style.MUTED, SIZE - 2), *captions]
-    )
+    legend = small_print(*(x for x, applies in notes.items() if applies))
+    half = _CELL / 2 * (1 + 1j)
+    figure, axes = captioned([*(centres - half), *(centres + half)], [legend, *captions])
     starred = set() if has_few_jumps else {s for s, _ in cells.jumps}
     for s, centre in enumerate(centres):
         _draw_cell(axes, centre, shades[s], cells.final[s], s == marked)

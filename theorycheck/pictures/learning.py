@@ -5,6 +5,7 @@ Each caption is made from what is drawn.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from fractions import Fraction
 from itertools import count
 from typing import TYPE_CHECKING, Any
@@ -17,9 +18,9 @@ from theorycheck.core.arithmetic.work import SECOND
 from theorycheck.mdp import MDP, policies
 from theorycheck.mdp.named import lock
 from theorycheck.pictures import style
-from theorycheck.pictures.readings import Case
+from theorycheck.pictures.cases import Case
 from theorycheck.pictures.style import colour
-from theorycheck.pictures.subjects import ROUNDING, Subject, positive, rounded
+from theorycheck.pictures.subjects import NEGLIGIBLE, Subject, positive, rounded
 from theorycheck.search.statistics.distributions import Learning
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 _DELTA = Fraction(1, 20)
 _WORK = 4 * SECOND  # for the runs of one length, past which no longer ones are made
+_LOST_EPISODE = 0.5  # an episode that leaves the lock shut has at least this regret
 _LOCK_ACTIONS, _LOCK_EPISODES = 3, 10**6
 
 
@@ -34,8 +36,8 @@ def short_lock() -> Subject:
     return Subject(lock.build(H=2, A=2), "A combination lock of 2 steps and 2 actions")
 
 
-def two_rooms() -> Subject:
-    """Action 1 changes rooms nine times in ten. Action 0 stays, and only that pays."""
+def two_states() -> Subject:
+    """Action 1 changes the state nine times in ten. Action 0 stays, and only that pays."""
     tenths = [[[10, 0], [1, 9]], [[0, 10], [9, 1]]]
     m = MDP(ar.exact(tenths) / 10, ar.exact([[6, 0], [8, 0]]) / 10, mu=[1, 0])
     return Subject(m, "Two states, which pay 0.6 and 0.8 for staying")
@@ -63,7 +65,7 @@ def _regret(
     axes.plot(lengths, positive(measured), "o-", color=colour(0), ms=4, label=label)
     axes.plot(lengths, positive(worst), color=colour(1), label="the worst policy")
     if not case.unmet and bounds[0] >= worst[0]:
-        lead = np.log(np.maximum(worst, ROUNDING) / bounds)
+        lead = np.log(np.maximum(worst, NEGLIGIBLE) / bounds)
         end = np.exp(np.interp(0, np.maximum.accumulate(lead), np.log(lengths)))
         look: dict[str, Any] = {"color": style.MUTED, "alpha": 0.15, "lw": 0}
         axes.axvspan(lengths[0], end, label="the bound is vacuous", **look)
@@ -90,19 +92,23 @@ def oreps(theorem_id: str, subject: Subject) -> Figure:
     return _regret(theorem_id, subject, "O-REPS with bandit feedback", "rounds", digits=4, runs=10)
 
 
+def _locks(steps: Array, **options: Any) -> Iterator[MDP]:
+    return (lock.build(H=int(H), A=_LOCK_ACTIONS, **options) for H in steps)
+
+
 def _opening(law: Learning) -> int:
     """The first episode of a run that has no regret."""
     run, before = law.start(np.random.default_rng(0)), 0.0
     for episode in count(1):
         law.advance(run, episode, 0)
-        if run.regret < before + 0.5:
+        if run.regret < before + _LOST_EPISODE:
             break
         before = run.regret
     return episode
 
 
 def _race(steps: Array, measured: Array, bonus: str, bounds: Array | None = None) -> Figure:
-    locks = (lock.build(H=int(H), A=_LOCK_ACTIONS, consolation=Fraction(0)) for H in steps)
+    locks = _locks(steps, consolation=Fraction(0))
     cases = (Case("combination-lock", m, key=policies.greedy(m.r)) for m in locks)
     blind = 1 / np.concatenate([x.largest("J(uniform)") for x in cases])
     title = f"Exponential against polynomial\nOpening a combination lock of {_LOCK_ACTIONS} actions"
@@ -123,7 +129,7 @@ def _race(steps: Array, measured: Array, bonus: str, bounds: Array | None = None
 def lock_with_bound() -> Figure:
     """Each episode loses 1 until the lock opens. So a regret of c sqrt(N) opens it by N = c**2."""
     steps = np.arange(2, 17, 2)
-    locks = (lock.build(H=int(H), A=_LOCK_ACTIONS, consolation=Fraction(0)) for H in steps)
+    locks = _locks(steps, consolation=Fraction(0))
     learners = [Case("combination-lock-ucbvi", m, N=_LOCK_EPISODES).learner() for m in locks]
     measured, bounds = zip(*((_opening(x), c**2 / x.length) for x, c in learners), strict=True)
     return _race(steps, np.array(measured), "the bonus H / √n", np.array(bounds))
@@ -132,6 +138,5 @@ def lock_with_bound() -> Figure:
 def lock_race() -> Figure:
     """On the locks of `combination-lock-race`, and with its bonus."""
     steps, values = np.arange(2, 13, 2), {"N": _LOCK_EPISODES, "delta": Fraction(1, 10)}
-    locks = (lock.build(H=int(H), A=_LOCK_ACTIONS) for H in steps)
-    laws = (Case("ucbvi-regret-whp", m, None, **values).learner()[0] for m in locks)
+    laws = (Case("ucbvi-regret-whp", m, None, **values).learner()[0] for m in _locks(steps))
     return _race(steps, np.array([*map(_opening, laws)]), "Hoeffding's bonus")

@@ -13,7 +13,7 @@ from theorycheck.core.errors import InputError
 from theorycheck.core.types import ACTIONS, STATES
 from theorycheck.mdp import MDP
 from theorycheck.pictures import style
-from theorycheck.pictures.captions import Caption, captioned
+from theorycheck.pictures.captions import Caption, captioned, small_print
 from theorycheck.pictures.graph import END, names, with_ending
 from theorycheck.pictures.style import PLAIN, SIZE, short
 
@@ -23,7 +23,9 @@ if TYPE_CHECKING:
 
 MAX_ENTRIES = 1_000_000
 _WRITTEN_ROWS, _WRITTEN_STATES = 48, 12  # up to which the entries are written out
-_ROW, _GUTTER = 17, 8
+_ROW, _GUTTER = 17, 8  # points
+_MOST_HEIGHT, _MOST_WIDTH = 420, 320  # of a P that is only shaded, in points
+_LIGHTEST, _DARKEST = 0.12, 0.52  # the tints of the entries that are not 0
 
 
 def _write(axes: Axes, x: float, y: float, text: str, ha: str = "center") -> None:
@@ -35,7 +37,7 @@ def _shade(axes: Axes, block: Array, left: float, right: float, height: float, k
 
     tints = LinearSegmentedColormap.from_list("tints", ["white", style.colour(k)])
     size = abs(ar.floats(block))
-    depth = 0.12 * (size > 0) + 0.4 * size / max(1, size.max())
+    depth = _LIGHTEST * (size > 0) + (_DARKEST - _LIGHTEST) * size / max(1, size.max())
     box = (left, right, -height, 0)
     axes.imshow(depth, tints, vmin=0, vmax=1, extent=box, aspect="auto", interpolation="nearest")
     x, y = [left, right, right, left, left], [0, 0, -height, -height, 0]
@@ -52,21 +54,21 @@ def matrix(m: MDP, policy: Array | None, captions: Sequence[Caption]) -> Figure:
     targets = P.shape[-1]
     blocks = [("next state", P.reshape(-1, targets)), ("r", m.r.reshape(-1, 1))]
     blocks += [] if policy is None else [("π", policy.reshape(-1, 1))]
-    row = _ROW if written else min(_ROW, 420 / len(rows))
+    row = _ROW if written else min(_ROW, _MOST_HEIGHT / len(rows))
     labelled = range(0, len(rows), int(np.ceil(_ROW / row)))
     labels = {
         k: "  ".join([*(f"h={h}" for h in rows[k][:-2]), states[rows[k][-2]], actions[rows[k][-1]]])
         for k in labelled
     }
     entries = [short(x) for _, block in blocks for x in block.flat] if written else ["0.000"]
-    cell = 8 + max(style.extent(x, SIZE - 1)[0] for x in {*entries, *states[:targets]})
-    column = cell if written else min(cell, 320 / targets)
+    cell = _GUTTER + max(style.extent(x, SIZE - 1)[0] for x in {*entries, *states[:targets]})
+    column = cell if written else min(cell, _MOST_WIDTH / targets)
     lefts = [0, *(targets * column + _GUTTER + k * (cell + _GUTTER) for k in range(len(blocks)))]
     margin = _GUTTER + max(style.extent(x, SIZE - 1)[0] for x in labels.values())
     height = row * len(rows)
     key = "A blank is 0." if written else "A blank is 0, and a darker entry is larger in size."
-    captions = [Caption(key, style.MUTED, SIZE - 2), *captions]
-    figure, axes = captioned(complex(-margin, -height), complex(lefts[-1], 2 * _ROW), captions)
+    corners = [complex(-margin, -height), complex(lefts[-1], 2 * _ROW)]
+    figure, axes = captioned(corners, [small_print(key), *captions])
     axes.set_autoscale_on(False)
     for k, (title, block) in enumerate(blocks):
         left, right = lefts[k], lefts[k + 1] - _GUTTER

@@ -10,7 +10,7 @@ import numpy as np
 from theorycheck.core.errors import InputError
 from theorycheck.mdp import MDP
 from theorycheck.pictures import style
-from theorycheck.pictures.captions import Caption, captioned, facts
+from theorycheck.pictures.captions import Caption, captioned, parameters, small_print
 from theorycheck.pictures.cells import cells
 from theorycheck.pictures.graph import Arrow, Graph, graph
 from theorycheck.pictures.grid import grid
@@ -22,7 +22,13 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+_LEAST_RADIUS = 17  # of a state's circle, in points
+_PAD = 3  # between a state's name and its circle
 _CENTRED = {"ha": "center", "va": "center", "size": SIZE, **PLAIN}
+
+
+def is_batch(m: MDP) -> bool:
+    return m.r.ndim > (3 if m.setting == "episodic" else 2)
 
 
 def diagram(
@@ -38,18 +44,18 @@ def diagram(
     one. Otherwise more than 8 states, 6 differing steps or 36 arrows are shown as a matrix.
     """
     policy = None if policy is None else np.asarray(policy)
-    if m.r.ndim != 2 + (m.setting == "episodic"):
+    if is_batch(m):
         raise InputError("A batch of MDPs cannot be drawn.", "Pick one of them.")
     if policy is not None and policy.shape != m.r.shape:
         problem = f"The policy has shape {policy.shape}, and the rewards have {m.r.shape}."
         raise InputError(problem, "Give a probability for each state and action.")
-    captions = [facts(m), *captions]
+    captions = [parameters(m), *captions]
     marked = marked or {}
     if (found := cells(m)) and (figure := grid(m, found, policy, marked.get("s"), captions)):
         return figure
     if not (drawn := graph(m, policy)):
         return matrix(m, policy, captions)
-    radius = max(17, *(abs(complex(*style.extent(x))) / 2 + 3 for x in drawn.names))
+    radius = max(_LEAST_RADIUS, *(abs(complex(*style.extent(x))) / 2 + _PAD for x in drawn.names))
     links = [Link(x.source, x.target, complex(*style.extent(x.label))) for x in drawn.arrows]
     if not (routed := route(links, drawn.places, radius)):
         return matrix(m, policy, captions)
@@ -61,8 +67,7 @@ def diagram(
             *(x.label + np.array([-0.5, 0.5]) * y.size for x, y in zip(routes, links, strict=True)),
         ]
     )
-    low, high = (complex(end(corners.real), end(corners.imag)) for end in (np.min, np.max))
-    figure, axes = captioned(low, high, [_key(m, drawn, policy is not None), *captions])
+    figure, axes = captioned(corners, [_key(m, drawn, policy is not None), *captions])
     for arrow, way in zip(drawn.arrows, routes, strict=True):
         _draw_arrow(axes, arrow, way)
     for k, (name, place) in enumerate(zip(drawn.names, places, strict=True)):
@@ -79,7 +84,7 @@ def _key(m: MDP, drawn: Graph, has_policy: bool) -> Caption:
         "Rewards not shown are 0.": (m.r == 0).any(),
         "The policy is in bold.": has_policy,
     }
-    return Caption(" ".join(x for x, applies in parts.items() if applies), style.MUTED, SIZE - 2)
+    return small_print(*(x for x, applies in parts.items() if applies))
 
 
 def _draw_state(axes: Axes, name: str, place: complex, radius: float, ringed: bool) -> None:

@@ -11,14 +11,14 @@ from theorycheck.core.arithmetic import Array
 from theorycheck.core.errors import InputError
 from theorycheck.io.tables import outline
 from theorycheck.mdp import MDP
-from theorycheck.pictures.readings import Case
+from theorycheck.pictures.cases import Case
 from theorycheck.pictures.style import colour
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MAX_ENTRIES = 4_000_000  # of P
-ROUNDING = 1e-11  # a loss below this is 0
+NEGLIGIBLE = 1e-11  # a loss below this is 0
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,8 @@ class Subject:
 
 def positive(values: Array) -> Array:
     """With gaps for the zeros, which a log axis cannot show."""
-    return np.where(values > ROUNDING, values, np.nan)
+    return np.where(values > NEGLIGIBLE, values, np.nan)
 
 
 def rounded(x: float) -> str:
-    return "0" if abs(x) <= ROUNDING else f"{float(f'{x:.3g}'):,g}"
+    return "0" if abs(x) <= NEGLIGIBLE else f"{float(f'{x:.3g}'):,g}"

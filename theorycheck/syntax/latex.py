@@ -1,11 +1,12 @@
 """A term as LaTeX, printed from our own tree so that nothing is simplified away.
 
 A word's template has #1 for its first argument, #(1) for the same in brackets if it needs them,
-and #M for the mark of the model that it is read in, and #I for the indices of its first argument.
+#M for the mark of the model that it is read in, and #I for the indices of its first argument.
 """
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from theorycheck.core import terms
 from theorycheck.core.analysis import constant, domain_of
@@ -16,12 +17,14 @@ from theorycheck.core.types import ACTIONS, STATES, STEPS, Axes, Dim, is_standar
 from theorycheck.syntax.draws import SAMPLERS
 from theorycheck.syntax.text import ATOM, PRODUCT, SUM, chain, inequation, level
 
-_GREEK = "alpha beta gamma delta eta theta kappa mu nu xi pi rho sigma tau phi psi omega"
+_REMEMBERED = 4096  # terms. Each is printed again to decide on its brackets, at every depth.
+_GREEK = "alpha beta gamma delta zeta eta theta kappa mu nu xi pi rho sigma tau phi chi psi omega"
 _CAPITAL_GREEK = "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
 _LETTERS = {name: f"\\{name}" for name in f"{_GREEK} {_CAPITAL_GREEK}".split()} | {
     "eps": r"\varepsilon",
     "epsilon": r"\varepsilon",
     "lam": r"\lambda",
+    "lambda_": r"\lambda",
 }
 _SIGNS = {"<=": r"\le", ">=": r"\ge", "==": "=", "and": r"\;\wedge\;", "or": r"\;\vee\;"}
 _LOOPS = {"all": r"\bigwedge", "any": r"\bigvee", "argmax": r"\arg\max", "argmin": r"\arg\min"}
@@ -135,6 +138,7 @@ def membership(symbols: str, kind: Kind, setting: str) -> str:
     return rf"{symbols} \in {_kind(kind, kind.type(setting).axes)}"
 
 
+@lru_cache(_REMEMBERED)
 def latex(term: Term) -> str:
     own = level(term)
     match term := written(term):
@@ -156,7 +160,7 @@ def latex(term: Term) -> str:
             )
             return (latex(model) if model else r"\mathcal{M}") + f"[{', '.join(changes)}]"
         case Arithmetic() | terms.Matrix():
-            return _operation(term, own)
+            return _operation(term)
         case terms.Elements():
             return _set(term.type.axes[0])
         case terms.Size(dim=dim):
@@ -246,31 +250,54 @@ def _kind(kind: Kind, axes: Axes) -> str:
     return f"{{{base}}}^{{{product}}}" if axes else base
 
 
-def _operation(term: Arithmetic | terms.Matrix, own: int) -> str:
+def _after_sign(least: int, term: Term) -> str:
+    return _bracketed(term) if latex(term).startswith("-") else _at_least(least, term)
+
+
+def _is_inner_product(term: Arithmetic | terms.Matrix) -> bool:
+    return term.op == "@" and all(len(x.type.axes) == 1 for x in term.args)
+
+
+def _array_products(term: Term) -> set[str]:
+    """Of `*` and `@`, those that stand between two arrays in it, outside any brackets."""
+    term = written(term)
+    if not isinstance(term, Arithmetic | terms.Matrix) or term.op not in ("*", "@", "neg"):
+        return set()
+    if term.op != "neg" and all(written(x).type.axes for x in term.args):
+        return set() if _is_inner_product(term) else {term.op}
+    return set[str]().union(*map(_array_products, term.args))
+
+
+def _product(term: Arithmetic | terms.Matrix) -> str:
+    """Factors stand side by side in both kinds of product, so one within the other is bracketed."""
+    (x, y), own = term.args, _array_products(term)
+    is_of_arrays = all(written(z).type.axes for z in term.args)
+    left = _bracketed(x) if is_of_arrays and _array_products(x) - own else _factor(x)
+    right = _bracketed(y) if is_of_arrays and _array_products(y) - own else _after_sign(PRODUCT, y)
+    if term.op == "*":
+        if all(len(written(z).type.axes) > 1 for z in (x, y)) and not is_standard(term.type.axes):
+            return rf"{left} \odot {right}"
+        if re.match(r"[{\d.]|\\frac", right) and not isinstance(written(y), terms.Get):
+            return rf"{left} \cdot {right}"
+    return rf"{left} \, {right}"
+
+
+def _operation(term: Arithmetic | terms.Matrix) -> str:
     x, y = term.args[0], term.args[-1]
     match term.op:
         case "neg":
-            return f"-{_at_least(PRODUCT, x)}"
+            return f"-{_after_sign(PRODUCT, x)}"
         case "/":
             return rf"\frac{{{latex(x)}}}{{{latex(y)}}}"
         case "**":
             base = _bracketed(x) if "^" in latex(x) else _at_least(ATOM, x)
             return f"{{{base}}}^{{{latex(y)}}}"
-        case "@" if len(x.type.axes) == len(y.type.axes) == 1:
+        case "@" if _is_inner_product(term):
             return rf"\left\langle {latex(x)}, {latex(y)}\right\rangle"
         case "*" | "@":
-            right = _bracketed(y) if latex(y).startswith("-") else _at_least(own, y)
-            is_entrywise = term.op == "*" and all(len(written(z).type.axes) > 1 for z in (x, y))
-            if is_entrywise and not is_standard(term.type.axes):
-                return rf"{_factor(x)} \odot {right}"
-            dot = (
-                re.match(r"[{\d.]|\\frac", right)
-                and term.op == "*"
-                and not isinstance(written(y), terms.Get)
-            )
-            return _factor(x) + (r" \cdot " if dot else r" \, ") + right
+            return _product(term)
         case "+" | "-":
-            return f"{latex(x)} {term.op} {_at_least(SUM + 1, y)}"
+            return f"{latex(x)} {term.op} {_after_sign(SUM + 1, y)}"
         case op if not op.isalpha():
             return rf"\mathbf{{1}}\left[{latex(x)} {_SIGNS.get(op, op)} {latex(y)}\right]"
     return _call(term.op, "", term.args, None)

@@ -5,8 +5,9 @@ import pytest
 
 from theorycheck import InputError
 from theorycheck.apps.report import folder as disk
-from theorycheck.apps.report.folder import RECORD, publish
+from theorycheck.apps.report.folder import publish
 
+RECORD = ".theorycheck-report.json"
 FILES = {"index.html": "new", "theorems/a.html": "new"}
 
 

@@ -9,7 +9,7 @@ import pytest
 from tests.support import overruns, run
 from theorycheck.apps.cli import main
 from theorycheck.apps.report import study
-from theorycheck.apps.report.plain import run_test
+from theorycheck.apps.report.plain_tests import run_test
 from theorycheck.io import catalogue
 from theorycheck.library import read
 from theorycheck.search.result import Result, Verdict

@@ -5,7 +5,7 @@ import pytest
 from tests.support import claim
 from theorycheck import MDP
 from theorycheck.apps.report.sliders import panel
-from theorycheck.apps.teaching.example import classroom, ordinary_instance
+from theorycheck.apps.teaching.example import ordinary_instance, standard_mdp
 from theorycheck.core import arithmetic as ar
 from theorycheck.library import read
 from theorycheck.mdp.instance import Instance
@@ -59,7 +59,7 @@ def test_the_horizon_moves_and_a_sequence_repeats():
         setting="episodic",
     )
     found = moved(
-        stated, classroom("episodic"), xs=[1, 2], t=2, f=[[[1, 1], [1, 1]], [[0, 0], [0, 0]]]
+        stated, standard_mdp("episodic"), xs=[1, 2], t=2, f=[[[1, 1], [1, 1]], [[0, 0], [0, 0]]]
     )
     assert at(found, "H", 3)[1:3] == ("3", "8")
     assert at(found, "t", 20)[1:3] == ("30", "4")

@@ -81,6 +81,8 @@ def test_a_theorem_has_its_name_and_a_formula_for_its_claim_and_each_step():
 
 
 def test_a_trend_and_its_worst_case_are_drawn():
-    found = trend(Statement("Vstar <= 1"), "gamma", Budget(effort=0.02), is_checked=True)
+    found = trend(
+        Statement("Vstar <= 1"), "gamma", Budget(effort=0.02), is_checked=True, first_end_only=True
+    )
     assert all("data:image/png" in markdown(x) for x in (found, found.worst))
     assert "no constant can repair" in markdown(found)

@@ -10,6 +10,8 @@ from theorycheck.syntax.theorem import Entry
 
 LINE, _PADDING = 16, 12  # pixels: of a line of a name; between two names
 _WIDEST, _LETTER = 100, 7.4  # of the arcs; of a letter
+_NARROWEST, _MOST_STRETCH = 8, 22.0  # an arc's reach is the first, plus a stretch for its length
+_FLATTENING = 0.6  # the power of its length, so that long arcs stay apart without growing wide
 _COLUMNS = 33  # letters, so that it fits a phone
 
 
@@ -50,10 +52,12 @@ def arcs(entries: Sequence[Entry]) -> Arcs:
         rows[entry.id] = Row(wrap(plain(inline(entry.heading)), _COLUMNS), height)
         height += rows[entry.id].height
     links = [(key, x.id) for x in entries for key in x.uses if key in rows and key != x.id]
-    spans = {link: abs(rows[link[0]].y - rows[link[1]].y) / (LINE + _PADDING) for link in links}
-    stretch = min(22.0, (_WIDEST - 16) / max(spans.values(), default=1) ** 0.6)
-    reach = {link: 8 + stretch * span**0.6 for link, span in spans.items()}
-    spine = round(max(reach.values(), default=0)) + 8
+    lengths = {
+        (x, y): (abs(rows[x].y - rows[y].y) / (LINE + _PADDING)) ** _FLATTENING for x, y in links
+    }
+    stretch = min(_MOST_STRETCH, (_WIDEST - 2 * _NARROWEST) / max(lengths.values(), default=1))
+    reach = {link: _NARROWEST + stretch * x for link, x in lengths.items()}
+    spine = round(max(reach.values(), default=0)) + _NARROWEST
 
     def path(premise: str, result: str) -> str:
         x, far = spine - 6, round(spine - 6 - 4 / 3 * reach[premise, result])
@@ -61,4 +65,4 @@ def arcs(entries: Sequence[Entry]) -> Arcs:
         return f"M{x},{start} C{far},{start} {far},{end} {x},{end}"
 
     width = spine + 16 + round(_LETTER * _COLUMNS)
-    return Arcs(rows, [Arc(*x, path(*x)) for x in spans], spine, width, height)
+    return Arcs(rows, [Arc(*x, path(*x)) for x in lengths], spine, width, height)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FOLDER = "theorems"
+_PIXELS_PER_INCH = 96  # in CSS
 _SMALL = 8  # pairs, up to which the tables of an instance are shown unasked
 
 
@@ -62,17 +63,15 @@ class Exhibits:
         return f"{self.id}.{end}"
 
     def picture(self, role: str, figure: Figure, caption: str = "") -> Picture:
-        width, height = (round(96 * x) for x in figure.get_size_inches())
+        width, height = (round(_PIXELS_PER_INCH * x) for x in figure.get_size_inches())
         name = self.add(f"{role}.svg", pictures.svg(figure))
         return Picture(name, width, height, caption or str(figure.get_label()))
 
     def exhibit(self, role: str, found: Result) -> Exhibit | None:
         if (instance := found.instance) is None:
             return None
-        latex, values = (
-            "",
-            list[Block](["Its tables are too long to show. The saved answer has them."]),
-        )
+        latex = ""
+        values: list[Block] = ["Its tables are too long to show. The saved answer has them."]
         with suppress(InputError):
             latex = self.add(f"{role}.tex", latex_of(found))
             values = [*paper.working(found.claim, instance, found.entry)]

@@ -15,7 +15,6 @@ from theorycheck.io.files import read_json, reading, write_atomically
 from theorycheck.io.loaded import some
 
 _RECORD = ".theorycheck-{}.json"
-RECORD = _RECORD.format("report")
 _FIX = "A {} replaces only its own files. Move them, or name another folder."
 
 

@@ -14,7 +14,7 @@ from theorycheck.apps.derivations import Derivations
 from theorycheck.apps.report import notation
 from theorycheck.apps.report.course import Course
 from theorycheck.apps.report.exhibits import Exhibits, size_of
-from theorycheck.apps.report.plain import Run
+from theorycheck.apps.report.plain_tests import Run
 from theorycheck.apps.report.sliders import Panel, panel
 from theorycheck.apps.report.study import Study
 from theorycheck.apps.report.symbols import Symbol
@@ -65,16 +65,14 @@ def _numbers(theorem: Theorem, report: Report, exhibits: Exhibits, seed: int) ->
     found = _panel(theorem, report, seed)
     if not found or (report.first_broken and not (found.sliders or report.steps)):
         return {"panel": None}
+    if report.first_broken:  # whose counterexample the page shows already
+        return {"panel": found, "example": None}
     m, claim = found.instance.mdp, report.conclusion.result.claim
     caption = f"The sliders start from this example, which has {size_of(m)}."
     return {
         "panel": found,
-        "example": None
-        if report.first_broken
-        else exhibits.picture("example", pictures.diagram(m), caption),
-        "given": []
-        if report.first_broken
-        else [*paper.given(claim, found.instance, [x.name for x in found.sliders])],
+        "example": exhibits.picture("example", pictures.diagram(m), caption),
+        "given": [*paper.given(claim, found.instance, [x.name for x in found.sliders])],
     }
 
 

@@ -11,7 +11,7 @@ from theorycheck.apps.report import folder as disk
 from theorycheck.apps.report.course import Course
 from theorycheck.apps.report.exhibits import reserved
 from theorycheck.apps.report.pages import SHARED, Summary, entry_page, shared_pages
-from theorycheck.apps.report.plain import run_test
+from theorycheck.apps.report.plain_tests import run_test
 from theorycheck.apps.report.study import study
 from theorycheck.search.processes import local_workers
 from theorycheck.search.scheduler import ATTEMPTS, Budget, WorkersLost

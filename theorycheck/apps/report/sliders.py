@@ -39,7 +39,9 @@ from theorycheck.syntax.claim import Claim
 from theorycheck.syntax.latex import name
 
 _GAMMAS = (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
-_HORIZONS, _PATHS, _RUNS = (1, 2, 3, 4, 6, 10), (1, 2, 3, 4), (10, 100, 1000, 10_000)
+_HORIZONS = (1, 2, 3, 4, 6, 10)
+_PATHS = (1, 2, 3, 4)  # the stops of a count, in a claim that sums over trajectories
+_RUNS = (10, 100, 1000, 10_000)  # and in one that runs a learner
 _SIZES = (0.01, 0.03, 0.1, 0.3, 1, 3, 10)
 _STOPS: dict[Domain, tuple[float, ...]] = {
     Domain.NATURAL: (0, 1, 2, 3, 5, 8, 13, 20),
@@ -50,8 +52,10 @@ _STOPS: dict[Domain, tuple[float, ...]] = {
     Domain.REAL: (-10, -3, -1, -0.3, 0, 0.3, 1, 3, 10),
 }
 _MOST_POSITIONS = 8000  # of all the sliders together; a further variable gets none
-_WORK, _POSITION_WORK, _RUNS_WORK = 10 * SECOND, SECOND, 0.03 * SECOND  # in all, at one, on runs
-_MOST_RUNS, _DIGITS = 200, 4
+_WORK, _POSITION_WORK = 10 * SECOND, SECOND  # in all, and at one position
+_MOST_RUNS, _RUNS_WORK = 200, 0.03 * SECOND  # for one estimate
+_DIGITS = 4
+_LARGEST_IN_FULL = 1e7  # a larger number is written with an exponent
 _NO_VALUE = (Undefined, TooMuchWork, TooShort, InputError)
 
 
@@ -108,7 +112,8 @@ class Panel:
 
 
 def shown(x: float) -> str:
-    written = f"{x:,.0f}" if 10**_DIGITS <= abs(x) < 1e7 else f"{x + 0.0:.{_DIGITS}g}"
+    is_whole = 10**_DIGITS <= abs(x) < _LARGEST_IN_FULL
+    written = f"{x:,.0f}" if is_whole else f"{x + 0.0:.{_DIGITS}g}"
     return written.replace("-", "−").replace("inf", "∞")
 
 
@@ -225,7 +230,7 @@ def _readings(condition: Term, evaluation: Evaluation, is_estimate: bool) -> Ite
         )
 
 
-class _Survey:
+class _Evaluator:
     """Evaluates conditions at positions. Those that differ only in real numbers are a batch."""
 
     def __init__(self, claim: Claim, instance: Instance, sliders: list[Slider], seed: int) -> None:
@@ -278,10 +283,9 @@ def panel(lines: Sequence[Claim], instance: Instance, is_counterexample: bool, s
     for slider in _sliders(claim, instance, is_counterexample):
         if prod(len(x.stops) for x in (*sliders, slider)) <= _MOST_POSITIONS:
             sliders.append(slider)
-    survey = _Survey(claim, instance, sliders, seed)
+    evaluator = _Evaluator(claim, instance, sliders, seed)
     with metered(_WORK):
-        gauges = [[survey.gauge(x) for x in conjuncts(line.conclusion)] for line in lines[::-1]][
-            ::-1
-        ]
-    assumptions = survey.gauge(conjunction(claim.assumptions)) if claim.assumptions else None
-    return Panel(instance, sliders, assumptions, gauges)
+        # The conclusion comes first, in case the work runs out.
+        gauges = [[*map(evaluator.gauge, conjuncts(x.conclusion))] for x in reversed(lines)]
+    assumptions = evaluator.gauge(conjunction(claim.assumptions)) if claim.assumptions else None
+    return Panel(instance, sliders, assumptions, gauges[::-1])

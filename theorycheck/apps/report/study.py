@@ -10,6 +10,7 @@ from math import ceil
 
 import numpy as np
 
+from theorycheck.apps.teaching.lesson import IF_FALSE
 from theorycheck.backends.exact import certify
 from theorycheck.core.arithmetic.work import SECOND, metered
 from theorycheck.core.errors import TooMuchWork
@@ -32,9 +33,15 @@ from theorycheck.verdicts.mutation import Trial, required, trials
 from theorycheck.verdicts.steps import Proof, Report
 
 # Shares of the budget.
-_SEARCH, _IF_FALSE, _TIGHTNESS, _TREND, _MUTANTS = 0.25, 10, 0.25, 0.1, 0.12
-_MOST_MEASURING, _MOST_MUTATING = 5 * SECOND, 1.5 * SECOND
-_RANDOM_MUTANTS = 3
+_SEARCH = 0.25
+_TIGHTNESS = 0.25
+_TREND = 0.1
+_MUTANTS = 0.12  # for each
+
+_MOST_MEASURING = 5 * SECOND  # of work, for a ratio and its trend
+_BEFORE_TREND = 0.2  # a ratio that takes a larger share of that leaves too little for its trend
+_MOST_MUTATING = 1.5 * SECOND
+_RANDOM_MUTANTS = 3  # that are tried of a random claim
 _HORIZONS = {"discounted": "gamma", "episodic": "H"}
 
 
@@ -62,7 +69,7 @@ def _checked(theorem: Theorem, budget: Budget) -> Report:
     brief = budget.scaled(_SEARCH * theorem.effort)
     if theorem.expect == "refuted":
         steps = tuple(proof.check(k, brief) for k in range(1, len(theorem.steps) + 1))
-        return Report(steps, proof.check(0, budget.scaled(_IF_FALSE * theorem.effort)))
+        return Report(steps, proof.check(0, budget.scaled(IF_FALSE * theorem.effort)))
     report = proof.report(brief)
     if report.exit_status == Verdict.INCONCLUSIVE.exit_status:
         return proof.report(budget.scaled(theorem.effort))
@@ -80,9 +87,9 @@ def _measured(claim: Claim, budget: Budget, follow: bool) -> list[Result]:
     found, over = list[Result](), _HORIZONS.get(claim.setting)
     with suppress(TooMuchWork), metered(_MOST_MEASURING * max(budget.effort, 1)) as meter:
         found.append(tightest(claim, budget.scaled(_TIGHTNESS)))
-        follow = follow and meter.spent < meter.limit / 5
+        follow = follow and meter.spent < _BEFORE_TREND * meter.limit
         if follow and over and over in _words(claim.conclusion):
-            along = trend(claim, over, budget.scaled(_TREND), is_checked=True)
+            along = trend(claim, over, budget.scaled(_TREND), is_checked=True, first_end_only=True)
             if meter.spent < meter.limit:
                 found.append(along)
     return found

@@ -15,6 +15,7 @@ from theorycheck.apps.report.arcs import LINE, arcs
 from theorycheck.apps.report.course import Course
 from theorycheck.apps.report.gist import gist
 from theorycheck.apps.report.symbols import GENERAL, RANDOM
+from theorycheck.apps.teaching.lesson import TIGHT
 from theorycheck.core.types import ACTIONS, STATES
 from theorycheck.io import tables
 from theorycheck.io.document import Block, Formula, Link, Math, Paragraph, Span, Table, plain, spans
@@ -31,7 +32,7 @@ from theorycheck.search.statistics.result import RandomResult, vacuity
 from theorycheck.syntax.latex import latex, name, size
 from theorycheck.syntax.theorem import Theorem
 
-_BRIEF_WORDS = 130
+_BRIEF_WORDS = 130  # of a derivation that is shown unasked
 _PHONE = 21  # ems of a table's type
 _SYMBOLS = {"S": size(STATES), "A": size(ACTIONS), "gamma": name("gamma")}
 _SECTIONS = {
@@ -139,6 +140,7 @@ def _environment() -> Environment:
         "remark": blocks.remark,
         "searched": rendering.searched,
         "sections": _SECTIONS,
+        "tight": TIGHT,
         "sentence": blocks.summary,
     }
     return environment

@@ -14,6 +14,7 @@ from theorycheck.io.document import Block, Strong, Verbatim
 from theorycheck.io.markdown import as_markdown
 from theorycheck.io.prose import prose
 from theorycheck.mdp import MDP
+from theorycheck.pictures.states import is_batch
 from theorycheck.search.result import Result
 from theorycheck.syntax.theorem import Theorem
 from theorycheck.verdicts.existence import Existence
@@ -79,7 +80,7 @@ def _blocks(thing: Any) -> Iterator[Block]:
             yield thing.headline
             if thing.evidence:
                 yield Verbatim(thing.evidence)
-        case MDP() as m if m.r.ndim == (3 if m.setting == "episodic" else 2):
+        case MDP() as m if not is_batch(m):
             yield blocks.diagram(m)
 
 

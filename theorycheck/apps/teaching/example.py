@@ -28,14 +28,17 @@ from theorycheck.search.scheduler import Budget
 from theorycheck.syntax.bodies import Step
 from theorycheck.syntax.claim import Claim
 
-_TRIES = 24
+_TRIES = 24  # values for the variables
+_SEARCH_EFFORT = 0.05  # if none of them meets the assumptions
+_NO_VALUE_COST = 100  # outweighs all that the other lines of an example can earn
+_VISIBLE = 1e-3  # the least side or gap that a reader would not take for 0
 _WORK, _COMPLETING_WORK = 0.2 * SECOND, 10 * SECOND  # to choose among instances; to build one
 _COUNT = _SET_SIZE = 2
 _LONG_RUN = 10_000  # in a random claim
 
 
 @cache
-def classroom(setting: str) -> MDP:
+def standard_mdp(setting: str) -> MDP:
     """State 0 offers a small sure reward, or a gamble on reaching state 1, which pays more.
 
     gamma is not 1/2, where it could not be told from 1 - gamma.
@@ -95,11 +98,11 @@ def _interest(found: WorkedExample) -> float:
     """Lines with a value come first, then those with sides that are not 0, and then near bounds."""
     total = 0.0
     for part in (x for line in found.lines for x in line.parts if isinstance(x, Sides)):
-        total -= 100 * bool(part.certificate.reason)
+        total -= _NO_VALUE_COST if part.certificate.reason else 0
         if entry := part.certificate.entry:
             small, large = sorted(abs(as_float(x)) for x in (entry.left, entry.right))
-            total += (small > 1e-3) + (large > 1e-3)
-            total += (1 + small / large) / 2 if large - small > 1e-3 else 0
+            total += (small > _VISIBLE) + (large > _VISIBLE)
+            total += (1 + small / large) / 2 if large - small > _VISIBLE else 0
     return total
 
 
@@ -107,14 +110,14 @@ def _searched(claim: Claim, seed: int) -> Instance | None:
     """The smallest instance would have one state and no reward, so more is asked for first."""
     choice = "A >= 2 and sum(r) > sum(r * r) > 0"
     for more in [()] if claim.statement.mdp else [(choice, "S >= 2"), (choice,), ()]:
-        if instance := meeting(assuming(claim, *more), Budget(seed, 0.05)):
+        if instance := meeting(assuming(claim, *more), Budget(seed, _SEARCH_EFFORT)):
             return instance
     return None
 
 
 def ordinary_instance(claim: Claim, steps: Sequence[Step], seed: int = 0) -> Instance | None:
     """On the claim's own MDP, if it fixes one. None if nothing found meets the assumptions."""
-    examples, m = [], claim.statement.mdp or classroom(claim.setting)
+    examples, m = [], claim.statement.mdp or standard_mdp(claim.setting)
     with metered() as meter:
         for instance in _with_simple_values(claim, m, seed):
             if claim.draws:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from theorycheck.apps.checking import statement_of
-from theorycheck.apps.teaching.example import classroom
+from theorycheck.apps.teaching.example import standard_mdp
 from theorycheck.apps.teaching.lesson import Lesson, lesson
 from theorycheck.apps.teaching.lesson_document import document
 from theorycheck.core.errors import InputError
@@ -93,6 +93,6 @@ def explain(
     if any(x is not None for x in about.values()):
         if not isinstance(entry, Theorem):
             raise InputError(f"`{entry.id}` is a plain test, with MDPs of its own.", "Give no MDP.")
-        about["mdp"] = classroom(entry.setting) if mdp is None else mdp
+        about["mdp"] = standard_mdp(entry.setting) if mdp is None else mdp
         on = statement_of(entry, **about)
     return Explanation(lesson(entry, Budget(seed, effort), on), mdp is None)

@@ -31,11 +31,8 @@ from theorycheck.verdicts.steps import Proof, Report
 TIGHT = 0.99  # the ratio from which a bound counts as tight
 
 _SMALL = Ranges(states=4, actions=3, horizon=4, count=12)
-_BRIEF, _THOROUGH, _IF_FALSE = (
-    0.1,
-    0.5,
-    10,
-)  # efforts; a search for what is there stops on finding it
+_BRIEF, _THOROUGH = 0.1, 0.5  # shares of the budget
+IF_FALSE = 10  # the share for a claim that is recorded as false, whose search stops on success
 
 
 @dataclass(frozen=True)
@@ -148,7 +145,7 @@ def lesson(entry: Entry, budget: Budget, on: Statement | None = None) -> Lesson:
         obstacles = () if shown else unmet(given, budget.scaled(_BRIEF))
         told = replace(told, example=shown, unmet=obstacles)
     if is_false:
-        return replace(told, refutation=statistics.judge(claim, budget.scaled(_IF_FALSE)))
+        return replace(told, refutation=statistics.judge(claim, budget.scaled(IF_FALSE)))
     if not isinstance(found := extreme(entry, budget), Tightness | None):
         return replace(told, refutation=found)
     dropped = tuple(each_dropped(claim, budget.scaled(_BRIEF if claim.draws else _THOROUGH)))

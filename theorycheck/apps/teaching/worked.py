@@ -17,7 +17,7 @@ from theorycheck.core.errors import TooMuchWork, Undecided, Undefined
 from theorycheck.core.terms import Compare, Named, conjuncts
 from theorycheck.io import instances
 from theorycheck.io.grids import Column, Notation
-from theorycheck.io.numerals import LESSON, number
+from theorycheck.io.numerals import LESSON, digits_apart, number
 from theorycheck.kernel.counterexamples import Certificate, Status, refined
 from theorycheck.mdp.instance import Instance
 from theorycheck.syntax.bodies import Step
@@ -26,7 +26,8 @@ from theorycheck.syntax.lets import lets
 from theorycheck.syntax.text import text
 
 _WORK = 10 * SECOND  # for one comparison
-_RUNS, _RUNS_WORK, _LEVEL = 1000, 0.2 * SECOND, 0.01
+_RUNS, _RUNS_WORK = 1000, 0.2 * SECOND  # the most, for a random line
+_LEVEL = 0.01  # of the intervals round its estimates
 _SHOWN = 8  # entries of a let's value
 
 
@@ -63,9 +64,8 @@ class Sides:
         if not entry or slack is None:
             return "FALSE here" if self.fails else "true here"
         place = ", ".join(f"{axis} = {k}" for axis, k in entry.index.items())
-        equal = balls.is_zero(slack)
-        apart = (n for n in (4, 8, 16) if equal or short(entry.left, n) != short(entry.right, n))
-        digits = next(apart, 4)
+        is_tie = balls.is_zero(slack)
+        digits = LESSON.digits if is_tie else digits_apart(entry.left, entry.right, LESSON)
         values = f"{short(entry.left, digits)} {entry.comparison.op} {short(entry.right, digits)}"
         if self.fails:
             remark = f" is FALSE, by {short(-slack)}"

@@ -109,15 +109,17 @@ def trend(
     progress: Progress | None = None,
     *,
     is_checked: bool = False,
+    first_end_only: bool = False,
 ) -> Result:
     """A `Trend`, unless the claim fails where its bound is not positive or no ratio was found.
 
     It also searches for a counterexample between the points, unless the claim `is_checked` already.
+    With `first_end_only`, gamma goes towards 1 and not also towards 0.
     """
     claim = read(claim) if isinstance(claim, Statement) else claim
     claim = with_constant(claim, 1)
     varied, ends = ends_of(claim, Source.of(parameter).text, budget.ranges)
-    parameter = text(varied)
+    parameter, ends = text(varied), ends[:1] if first_end_only else ends
     values = list(dict.fromkeys(value for end in ends for value in end.abscissas))
     each = budget.scaled(1 / (len(values) + 1) if budget.seconds else _EFFORT)
     points: dict[Fraction, Tightness] = {}

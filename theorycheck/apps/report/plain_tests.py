@@ -40,9 +40,9 @@ def run_test(entry: Entry, seed: int) -> Run:
         )
         written = Path(folder, "cases.xml")
         cases = list(ElementTree.parse(written).iter("testcase")) if written.exists() else []
-    upsets = [x for case in cases for x in case if x.tag in ("failure", "error", "skipped")]
-    if cases and not upsets and not done.returncode:
+    problems = [x for case in cases for x in case if x.tag in ("failure", "error", "skipped")]
+    if cases and not problems and not done.returncode:
         return Run("passed", len(cases), ())
-    messages = tuple(x.get("message", "") for x in upsets) or (done.stdout + done.stderr,)
-    failed = any(x.tag == "failure" for x in upsets)
+    messages = tuple(x.get("message", "") for x in problems) or (done.stdout + done.stderr,)
+    failed = any(x.tag == "failure" for x in problems)
     return Run("failed" if failed else "inconclusive", len(cases), messages)

@@ -20,7 +20,7 @@ class Curve(NamedTuple):
     usual: Callable[..., Subject] | None = None  # its MDP; None if it ranges over MDPs of its own
 
 
-def lessons() -> dict[str, Curve]:
+def curves_by_theorem() -> dict[str, Curve]:
     """By theorem. The learners are slow to import, so that waits until here."""
     from theorycheck.pictures import convergence, learning
 
@@ -30,8 +30,8 @@ def lessons() -> dict[str, Curve]:
         "pg-convergence": Curve(convergence.gradient_ascent, convergence.river),
         "npg-rate": Curve(convergence.natural_gradient, convergence.river),
         "ucbvi-regret ucbvi-regret-whp ucbvi-refined": Curve(learning.ucbvi, learning.short_lock),
-        "ucrl-regret": Curve(learning.ucrl2, learning.two_rooms),
-        "oreps-bandit": Curve(learning.oreps, learning.two_rooms),
+        "ucrl-regret": Curve(learning.ucrl2, learning.two_states),
+        "oreps-bandit": Curve(learning.oreps, learning.two_states),
         "combination-lock combination-lock-ucbvi": Curve(learning.lock_with_bound),
         "combination-lock-race": Curve(learning.lock_race),
     }
@@ -47,7 +47,7 @@ def curves(theorem_id: str, mdp: MDP | None = None, gamma: Any = None) -> Figure
     from theorycheck.io.sources import load
     from theorycheck.pictures.subjects import Subject
 
-    if not (curve := lessons().get(theorem_id)) or (mdp is not None and not curve.usual):
+    if not (curve := curves_by_theorem().get(theorem_id)) or (mdp is not None and not curve.usual):
         return None
     setting = catalogue.find_entry(theorem_id).setting
     if gamma is not None and setting != "discounted":
