@@ -92,10 +92,10 @@ def test_an_overrun_is_noticed(tmp_path):
     assert overruns([f"\\[{'x + ' * 60} x\\]"], tmp_path)
 
 
-def test_a_derivation_that_the_language_cannot_read_is_set_as_code_that_fits(tmp_path):
+def test_a_derivation_that_the_language_cannot_read_is_set_as_maths_or_as_code_that_fits(tmp_path):
     unreadable = " + ".join(["min(P, M.P)(v)[:, t]"] * 12)
     chain = Chain(0, "Vstar", (Link("<=", unreadable, "by coupling"),))
-    outcome = Outcome(derivation=(Sentence(0, "Say {}.", (f"0 < {unreadable}",)), chain))
+    outcome = Outcome(derivation=(Sentence(0, "Say {}.", (f"0 < {unreadable} for x",)), chain))
     proof = environment(claim("Vstar >= 0"), outcome)
-    assert r"$V^{\star}$" in proof and r"\texttt{min(P, M.P)(v)" in proof
+    assert r"(\cdot," in proof and proof.count(r"\texttt{") == 1
     assert overruns([proof], tmp_path) == []

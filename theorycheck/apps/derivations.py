@@ -16,6 +16,7 @@ from theorycheck.io.document import (
     Heading,
     Link,
     Math,
+    Paragraph,
     Span,
     Typeset,
     Verbatim,
@@ -37,7 +38,7 @@ from theorycheck.syntax.text import text
 from theorycheck.verdicts.steps import Line
 
 # The reasons that a derivation gives from rules that are built in, and the law that states each.
-_LAWS = {"kinds": "kinds", "largest": "largest", "largest action": "largest"}
+_LAWS = {"kinds": "kinds", "largest": "largest", "largest action": "largest", "optimum": "optimum"}
 _BASES = {
     "A definition.": facts.DEFINITIONS,
     "An axiom.": (*facts.AXIOMS, *facts.LAWS),
@@ -112,9 +113,16 @@ class Derivations:
         notes = outcome.caveats()
         if result.wherever or result.wherever_in_words:
             notes.append(f"It is {result.headline}.")
-        written = [*self._typesetter.blocks(outcome.derivation), *notes]
+        written = [*self._typesetter.blocks(outcome.derivation), *map(self._note, notes)]
         told = "\n".join([*derivation.lines(outcome.derivation), *notes])
         return Typeset(lambda: written, indent(told, "    "))
+
+    def _note(self, note: str) -> Paragraph:
+        """The name of a fact that is restated becomes a link to it."""
+        found = re.fullmatch(r"(This restates ).*`(.*)`\.", note)
+        if found and cited_as(found[2]) in self._known:
+            return found[1], self._link(cited_as(found[2])), "."
+        return note
 
     def _with_links(self, words: str) -> tuple[Span, ...]:
         before, by, reasons = words.partition("by ")

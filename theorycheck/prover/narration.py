@@ -13,6 +13,7 @@ from theorycheck.kernel.proofs.moves import AtPlace
 from theorycheck.kernel.proofs.replay import Part, Proof
 from theorycheck.kernel.proofs.sums import CASE, Ending, Split, Summand
 from theorycheck.prover import chains
+from theorycheck.prover.abbreviations import abbreviated, formulas
 from theorycheck.prover.derivation import Chain, Link, Passage, Sentence
 from theorycheck.prover.grounds import lines_of, reasons_of, with_grounds
 from theorycheck.prover.notation import Notation
@@ -46,7 +47,8 @@ def narrated(proof: Proof, taken: Iterable[str]) -> tuple[Passage, ...]:
         if reason.source == "lemma" and (lemma := proof.lemmas.get(reason)):
             passages.append(Sentence(0, "Lemma: {}.", (text(lemma.goal),)))
             passages += _whole(lemma, taken, 1)
-    return (*passages, *_whole(proof, taken, 0))
+    passages += _whole(proof, taken, 0)
+    return tuple(passages if _is_legible(*formulas(passages)) else abbreviated(passages, taken))
 
 
 def _whole(proof: Proof, taken: Iterable[str], depth: int) -> Iterator[Passage]:
@@ -162,17 +164,17 @@ class _Narrator:
         start, moves, rest = chains.course(summands, sides)
         write = self.notation.poly
         links = tuple(Link(x.op, write(x.right), _why(x.lines)) for x in moves)
-        if links and not _is_legible(write(start), *(x.right for x in links)):
-            reasons = _why([line for x in moves for line in x.lines])
-            yield Sentence(depth, f"It follows {reasons}. The terms are too long to print.")
-            return
-        if links:
+        is_chain = _is_legible(write(start), *(x.right for x in links))
+        if links and is_chain:
             yield Chain(depth, write(start), links)
+        elif links:
+            yield Sentence(depth, "Add multiples of these:")
+            yield from self._one_by_one([x for x in summands if x not in rest], depth + 1)
         if (failure := chains.failure_of(rest)) is None:
             yield Sentence(depth, "That is absurd.")
         elif not moves:
             yield Sentence(depth, "It holds by algebra.")
-        elif (start - moves[-1].right).scaled()[1] == failure.poly:
+        elif is_chain and (start - moves[-1].right).scaled()[1] == failure.poly:
             return
         elif (len(self._sides) == 1 and not self._asides) or _is_equation(summands):
             yield Sentence(depth, "The rest is algebra.")
@@ -182,9 +184,27 @@ class _Narrator:
                 depth, "Hence {}.", (self.notation.relation(Relation(-failure.poly, op)),)
             )
 
+    def _one_by_one(self, summands: list[Summand], depth: int) -> Iterator[Sentence]:
+        """The relations of a chain that is too long to read, each with its factor."""
+        factors: dict[tuple[Line, ...], Poly] = {}
+        for x in summands:
+            factors[x.lines] = factors.get(x.lines, Poly()) + x.multiplier * x.root * x.root
+        for lines, factor in factors.items():
+            relations = [self.notation.relation(x.clause[0]) for x in lines]
+            words = " and ".join("{}" for _ in lines) + (
+                " multiplied together" if lines[1:] else ""
+            )
+            if not lines:
+                yield Sentence(depth, "{}, by signs.", (f"0 <= {self.notation.poly(factor)}",))
+            elif factor.atoms:
+                times = self.notation.poly(factor.scaled()[1])
+                yield Sentence(depth, f"{words}, {_why(lines)}, times {{}}.", (*relations, times))
+            elif factor.terms:
+                yield Sentence(depth, f"{words}, {_why(lines)}.", (*relations,))
 
-def _is_legible(*formulas: str) -> bool:
-    return all(len(x) <= _LONGEST and "..." not in x for x in formulas)
+
+def _is_legible(*written: str) -> bool:
+    return all(len(x) <= _LONGEST and "..." not in x for x in written)
 
 
 def _differ_by(sides: list[Poly], goals: list[Poly]) -> bool:

@@ -18,7 +18,7 @@ from theorycheck.prover.printer import Printer, bracketed
 from theorycheck.syntax.text import text
 
 _WITH_VALUES = ("discounted", "episodic")
-_LONGEST = 600  # characters of one part; shared parts can make a text exponentially long
+_LONGEST = 2000  # characters of one part; shared parts can make a text exponentially long
 
 
 class Notation(Printer):

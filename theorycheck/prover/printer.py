@@ -21,6 +21,7 @@ from theorycheck.syntax.claim import Claim
 from theorycheck.syntax.text import text
 
 _ORDER = ("assumption", "hypothesis", "step", "theorem", "lemma", "fact")
+_OF_A_POLICY = ("V", "Q", "d", "gain", "bias", "tilt")
 _MOST_VALUES, _LONGEST, _LONGEST_QUOTE = 4, 160, 60
 
 
@@ -186,11 +187,7 @@ class Printer:
             case "at", (base, _):
                 return self._atom(base)
             case "tilt", (axis, base, f):
-                return (
-                    f"tilt({self.poly(base)}, {self.poly(f)})"
-                    if axis == "a"
-                    else self._call("softmax", [f])
-                )
+                return self._call("tilt", [base, f]) if axis == "a" else self._call("softmax", [f])
             case "bound", (name,):
                 return name
             case "iterate", (state, k, body, start, count):
@@ -208,7 +205,9 @@ class Printer:
         return self._call(x.op, x.args)
 
     def _call(self, name: str, args: Sequence[Any]) -> str:
-        parts = (self.poly(x) if isinstance(x, Poly) else self._model(x) for x in args)
+        parts = [self.poly(x) if isinstance(x, Poly) else self._model(x) for x in args]
+        if name in _OF_A_POLICY and parts[:1] == ["1 / A"]:
+            parts[0] = "uniform"
         return f"{name}({', '.join(parts)})" if args else name
 
 

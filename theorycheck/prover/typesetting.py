@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate, groupby
 
@@ -15,6 +16,7 @@ from theorycheck.prover.derivation import Chain, Passage
 from theorycheck.prover.outcome import Outcome
 from theorycheck.syntax.claim import Claim
 from theorycheck.syntax.latex import latex, name
+from theorycheck.syntax.untyped import untyped_latex
 
 _SIGNS = {"==": "=", "<=": r"\le", "<": "<"}
 _INDICES = 12  # of each axis
@@ -39,14 +41,19 @@ class Typesetter:
         self.terms: list[Term] = []  # all that it has set
 
     def formula(self, written: str) -> Math | str:
-        """What the language cannot say, such as the overlap of two rows, is set as code."""
+        """Text that is not even in the language's syntax is set as code."""
         if re.fullmatch(r"\w+(, \w+)+", written):
             return Math(", ".join(map(name, written.split(", "))))
         try:
-            self.terms.append(self._read(written))
+            return Math(latex(self._term(written)))
         except InputError:
-            return f"`{written}`"
-        return Math(latex(self.terms[-1]))
+            with suppress(InputError):
+                return Math(untyped_latex(written, self._reader, self._term))
+        return f"`{written}`"
+
+    def _term(self, written: str) -> Term:
+        self.terms.append(self._read(written))
+        return self.terms[-1]
 
     def _read(self, written: str) -> Term:
         """The language has no `sum_h`, but of an array over the steps alone that is `sum`."""

@@ -5,7 +5,7 @@ A word's template has #1 for its first argument, #(1) for the same in brackets i
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from theorycheck.core import terms
@@ -50,8 +50,12 @@ def name(identifier: str) -> str:
     return r"\mathrm{" + identifier.replace("_", r"\_") + "}"
 
 
+def bracketed(source: str) -> str:
+    return rf"\left({source}\right)"
+
+
 def _bracketed(term: Term) -> str:
-    return rf"\left({latex(term)}\right)"
+    return bracketed(latex(term))
 
 
 def _is_open(term: Term) -> bool:
@@ -61,7 +65,8 @@ def _is_open(term: Term) -> bool:
     return beside or isinstance(term, terms.Reduce | terms.Optimise | terms.Derivative)
 
 
-def _at_least(least: int, term: Term) -> str:
+def at_least(least: int, term: Term) -> str:
+    """In brackets, if it binds less tightly than that."""
     if least == ATOM and (_is_open(term) or latex(term).startswith(r"\frac")):
         return _bracketed(term)
     inner = written(term)
@@ -71,12 +76,12 @@ def _at_least(least: int, term: Term) -> str:
     return latex(term) if level(term) >= least or encloses_itself else _bracketed(term)
 
 
-def _factor(term: Term) -> str:
+def factor(term: Term) -> str:
     """A term that something follows. An operator at its end would seem to reach over that too."""
     last = written(term)
     while isinstance(last, Arithmetic | terms.Matrix) and last.op in ("*", "neg", "@"):
         last = written(last.args[-1])
-    return _bracketed(term) if _is_open(last) else _at_least(PRODUCT, term)
+    return _bracketed(term) if _is_open(last) else at_least(PRODUCT, term)
 
 
 def _listed(items: Iterable[Term]) -> str:
@@ -91,23 +96,32 @@ def _indices(array: Term) -> str:
     return f"_{{{', '.join(own)}}}" if axes and is_standard(axes) and not taken & {*own} else ""
 
 
-def _call(title: str, template: str, args: tuple[Term, ...] | None, model: Term | None) -> str:
+def filled(
+    title: str, template: str, args: Sequence[tuple[str, str]] | None, model: str, indices: str = ""
+) -> str:
+    """A word's template, or a plain call. Each argument is given bare, and as an atom."""
     if not template:
         places = ", ".join(f"#{k + 1}" for k in range(len(args or ())))
-        template = name(title) + "#M" + ("" if args is None else rf"\left({places}\right)")
+        template = name(title) + "#M" + ("" if args is None else bracketed(places))
 
     def fill(found: re.Match[str]) -> str:
         if found[0] == "#M":
-            return f"_{{{latex(model)}}}" if model else ""
+            return f"_{{{model}}}" if model else ""
         if found[0] == "#I":
-            return _indices((args or ())[0])
-        argument = (args or ())[int(found[0].strip("#()")) - 1]
-        shown = _at_least(ATOM, argument) if "(" in found[0] else latex(argument)
+            return indices
+        bare, atom = (args or ())[int(found[0].strip("#()")) - 1]
+        shown = atom if "(" in found[0] else bare
         follows_a_letter = re.search(r"[A-Z](#M)? $", template[: found.start()])
         gap = r"\," if follows_a_letter and shown.lstrip("{").startswith(r"\mathrm") else ""
         return f"{gap}{{{shown}}}"
 
     return re.sub(r"#M|#I|#\d|#\(\d\)", fill, template)
+
+
+def _call(title: str, template: str, args: tuple[Term, ...] | None, model: Term | None) -> str:
+    pieces = None if args is None else [(latex(x), at_least(ATOM, x)) for x in args]
+    indices = _indices(args[0]) if args and "#I" in template else ""
+    return filled(title, template, pieces, latex(model) if model else "", indices)
 
 
 def definition(let: terms.Named) -> str:
@@ -172,7 +186,7 @@ def latex(term: Term) -> str:
         case terms.Index(sequence=items, position=position):
             return f"{{{latex(items)}}}_{{{latex(position)}}}"
         case terms.Item(record=record, position=k):
-            return f"{{{_at_least(ATOM, record)}}}_{{{k}}}"
+            return f"{{{at_least(ATOM, record)}}}_{{{k}}}"
         case terms.Stack(items=items) if (
             all(isinstance(x, terms.Stack) for x in items) and not term.type.axes[2:]
         ):
@@ -196,7 +210,7 @@ def latex(term: Term) -> str:
         case terms.Derivative(variable=x, function=body, at=at):
             operator = rf"\nabla_{{{latex(x)}}}" if x.type.axes else rf"\partial_{{{latex(x)}}}"
             return (
-                rf"\left.{operator} {_at_least(PRODUCT, body)}\right|_{{{latex(x)} = {latex(at)}}}"
+                rf"\left.{operator} {at_least(PRODUCT, body)}\right|_{{{latex(x)} = {latex(at)}}}"
             )
         case terms.Programme():
             return r"\mathrm{optimum}"
@@ -220,11 +234,11 @@ def latex(term: Term) -> str:
             rest = (f" {_SIGNS.get(x.op, x.op)} {latex(x.right)}" for x in links)
             return latex(links[0].left) + "".join(rest)
         case terms.Logic(op=op, args=args):
-            return f" {_SIGNS[op]} ".join(_at_least(own + 1, x) for x in args)
+            return f" {_SIGNS[op]} ".join(at_least(own + 1, x) for x in args)
         case terms.Not() if equation := inequation(term):
             return rf"{latex(equation.left)} \ne {latex(equation.right)}"
         case terms.Not(term=inner):
-            return rf"\neg {_at_least(ATOM, inner)}"
+            return rf"\neg {at_least(ATOM, inner)}"
     raise TypeError(f"{type(term).__name__} has no LaTeX")
 
 
@@ -251,7 +265,7 @@ def _kind(kind: Kind, axes: Axes) -> str:
 
 
 def _after_sign(least: int, term: Term) -> str:
-    return _bracketed(term) if latex(term).startswith("-") else _at_least(least, term)
+    return _bracketed(term) if latex(term).startswith("-") else at_least(least, term)
 
 
 def _is_inner_product(term: Arithmetic | terms.Matrix) -> bool:
@@ -272,7 +286,7 @@ def _product(term: Arithmetic | terms.Matrix) -> str:
     """Factors stand side by side in both kinds of product, so one within the other is bracketed."""
     (x, y), own = term.args, _array_products(term)
     is_of_arrays = all(written(z).type.axes for z in term.args)
-    left = _bracketed(x) if is_of_arrays and _array_products(x) - own else _factor(x)
+    left = _bracketed(x) if is_of_arrays and _array_products(x) - own else factor(x)
     right = _bracketed(y) if is_of_arrays and _array_products(y) - own else _after_sign(PRODUCT, y)
     if term.op == "*":
         if all(len(written(z).type.axes) > 1 for z in (x, y)) and not is_standard(term.type.axes):
@@ -290,7 +304,7 @@ def _operation(term: Arithmetic | terms.Matrix) -> str:
         case "/":
             return rf"\frac{{{latex(x)}}}{{{latex(y)}}}"
         case "**":
-            base = _bracketed(x) if "^" in latex(x) else _at_least(ATOM, x)
+            base = _bracketed(x) if "^" in latex(x) else at_least(ATOM, x)
             return f"{{{base}}}^{{{latex(y)}}}"
         case "@" if _is_inner_product(term):
             return rf"\left\langle {latex(x)}, {latex(y)}\right\rangle"
@@ -306,7 +320,7 @@ def _operation(term: Arithmetic | terms.Matrix) -> str:
 def _entry(term: terms.Get) -> str:
     """f(s, a), with a step as a subscript; and for rows of distributions, P(s' | s, a)."""
     array, indices = _flattened(term)
-    symbol, axes = _at_least(ATOM, array), array.type.axes
+    symbol, axes = at_least(ATOM, array), array.type.axes
     places = [*map(latex, indices), *[r"\cdot"] * len(term.type.axes)]
     if axes[0] == STEPS:
         symbol, places = f"{{{symbol}}}_{{{places[0]}}}", places[1:]
@@ -357,7 +371,7 @@ def _loop(loop: Term) -> str:
     ranges = r",\, ".join(map(_range, loop.clauses))
     guards = r",\, ".join(latex(x.guard) for x in loop.clauses if x.guard)
     below = rf"{ranges} \,:\, {guards}" if guards else ranges
-    return _LOOPS.get(loop.op, "\\" + loop.op) + f"_{{{below}}} {_at_least(PRODUCT, body)}"
+    return _LOOPS.get(loop.op, "\\" + loop.op) + f"_{{{below}}} {at_least(PRODUCT, body)}"
 
 
 def _range(clause: Clause) -> str:

@@ -403,6 +403,12 @@ LAWS = (
         settings=STOCHASTIC_SETTINGS,
     ),
     Fact("largest", "f: Table", "f <= max_a(f) <= max(f) and f <= max_s(f)"),
+    Fact(
+        "optimum",
+        "nu: Dist, u, v: Array[States]",
+        "nu @ v <= max(p @ v for p in Dist if p @ u <= 1)",
+        assume=("nu @ u <= 1",),
+    ),
     Fact("attained", "f: Table", "not f < max(f)"),
     Fact(
         "backward induction",
