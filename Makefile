@@ -9,7 +9,7 @@ demo: .venv/.installed
 
 test: .venv/.developer
 	$(BIN)/python -m compileall -q theorycheck properties
-	$(BIN)/pytest -n auto --dist worksteal
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist worksteal
 
 lint: .venv/.developer
 	$(BIN)/ruff check .

@@ -22,6 +22,7 @@ GENERATIONS = 130  # that a second of work buys, on a claim that is not slow
 TURN_WORK = 1e5  # of a turn, beside what it evaluates
 MOST_ENTRIES = 2_000_000  # in a batch of variants of one instance, so that memory stays bounded
 CATCH_UP_SHARE = 0.1  # of the work, for suspects that had to wait for their exact check
+ENDS_SHARE = 2  # times the work, for the ends of ranges that it did not last for
 NEAR_MISS_SHARE = 0.02  # of the work, for judging the best instances exactly at the end
 CONFIRMING_SHARE = 0.5  # the same, for as long as no instance is usable in exact arithmetic
 LOOSE_WEIGHT = 3  # further chances for a loose bound to be the objective that is grown

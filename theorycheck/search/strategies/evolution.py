@@ -6,7 +6,7 @@ from math import isqrt
 import numpy as np
 from numpy.random import Generator
 
-from theorycheck.core.arithmetic.work import SECOND, metered
+from theorycheck.core.arithmetic.work import metered
 from theorycheck.search import reshaping, tuning
 from theorycheck.search.evolution import INFEASIBLE
 from theorycheck.search.restart import Restart
@@ -15,7 +15,7 @@ from theorycheck.search.shapes import Key, Shape, by_name, cost
 _FIRST_SHAPES = 6  # that get one batch each, before any evolves
 _RIVALS = 24  # shapes among which a cheap one is drawn
 _BISECTIONS = 6
-_END_WORK = 3 * SECOND  # the most that is spent on ends of ranges after the restart's work
+_COST_POWER = -0.8  # of a shape's cost, to which its odds are proportional
 
 
 def evolve(restart: Restart) -> Iterator[bool]:
@@ -39,7 +39,7 @@ def survey(restart: Restart) -> Iterator[bool]:
 def reach_ends(restart: Restart) -> None:
     """Survey the ends of the ranges that the work did not last for, and approach those missed."""
     with metered() as meter:
-        while restart.pool.ends and meter.spent < max(_END_WORK, restart.work):
+        while restart.pool.ends and meter.spent < tuning.ENDS_SHARE * restart.work:
             restart.explore(restart.pool.ends.pop(), patience=0)
     with metered() as meter:
         for key in restart.space.shapes.low:
@@ -89,5 +89,5 @@ def revisit(restart: Restart) -> Iterator[bool]:
 def _cheaply(rng: Generator, shapes: list[Shape]) -> Shape:
     """One of the shapes, with the costly ones drawn less often."""
     some = [shapes[k] for k in rng.permutation(len(shapes))[:_RIVALS]]
-    odds = np.array([cost(shape) for shape in some]) ** -0.8
+    odds = np.array([cost(shape) for shape in some]) ** _COST_POWER
     return some[rng.choice(len(some), p=odds / odds.sum())]
