@@ -55,6 +55,11 @@ def test_a_released_answer_verifies(name):
     assert run("verify", FORMAT_1 / f"{name}.json").status == 0
 
 
+def test_a_released_answer_reads_its_signs_entry_by_entry(on):
+    released = answer("sum(μ · Vstar) + max(r^pistar) <= 2") | {"format": 1}
+    assert on(released).status == 0
+
+
 def test_a_released_tight_instance_can_be_evaluated():
     found = run("eval", "max(Vstar) * (1 - gamma)", "--mdp", FORMAT_1 / "tight.json", "--json")
     assert found.json["value"] == pytest.approx(1)

@@ -40,11 +40,28 @@ def test_value(term, expected):
 
 @pytest.mark.parametrize(
     "term",
-    ["inf - inf", "inf / inf", "inf / 0", "ratio(inf, inf)", "sqrt(-inf)", "mdp(r=inf).Vstar"],
+    [
+        *("inf - inf", "inf / inf", "inf / 0", "ratio(inf, inf)", "sqrt(-inf)", "mdp(r=inf).Vstar"),
+        *("max(nothing)", "norm(outer(nothing, mu))", "softmax(nothing)"),
+        *("1 / zero", "log(zero)", "zero / (sqrt(3)**2 - 3)", "1 / det([[zero, 0], [1, 1]])"),
+    ],
 )
 def test_undefined(term):
+    lets = [f"inf = {INFINITE}", "nothing = zeros(range(0))", "zero = sqrt(2)**2 - 2"]
     with pytest.raises(InputError, match="undefined"):
-        evaluate(term, "riverswim", let=f"inf = {INFINITE}", gamma="1/2")
+        evaluate(term, "riverswim", let=lets, gamma="1/2")
+
+
+@pytest.mark.parametrize(
+    ("term", "doubt"),
+    [
+        ("fix(lambda x: x + exp(-x**2), 0)", "may have no solution"),
+        ("floor(sqrt(2)**2) * (exp(1e-20) - 1) * 1e20", "account for all of it"),
+        ("floor(sqrt(2)**2) * (exp(1e-11) - 1) * 1e11", "changed it by about"),
+    ],
+)
+def test_a_doubtful_float_says_so(term, doubt):
+    assert doubt in " ".join(str(evaluate(term, "riverswim", gamma="1/2")).split())
 
 
 @pytest.mark.parametrize(
@@ -73,6 +90,29 @@ def test_undefined(term):
 )
 def test_refuted(claim, options):
     assert check(claim, **options).verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    "claim", ["kl(p, q) <= O(tv(p, q))", "all(O(1) >= relent(p[s], q[s]) for s in States)"]
+)
+def test_no_constant_bounds_an_infinite_side(claim, tmp_path):
+    answer = tmp_path / "answer.json"
+    found = run("check", claim, "--for", "p, q: Dist", "--save", answer)
+    assert "refuted: here the bound is finite" in found.out
+    assert json.loads(answer.read_text())["counterexample"]["values"]["q"] in (
+        ["1", "0"],
+        ["0", "1"],
+    )
+    assert run("verify", answer).status == 0
+
+
+@pytest.mark.parametrize(
+    ("condition", "truth"),
+    [("inf <= O(5)", False), ("inf <= O(inf)", True), ("[7, -inf] <= O(1)", True)],
+)
+def test_a_bound_up_to_a_constant_on_one_instance(condition, truth):
+    found = evaluate(condition, "riverswim", let=f"inf = {INFINITE}", gamma="1/2")
+    assert found.to_json()["value"] is truth
 
 
 def test_an_infinite_side_is_shown_and_verified(tmp_path):

@@ -1,7 +1,6 @@
 """`check`, `find` and `evaluate`: the Python interface, and the statement that it is given."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +10,7 @@ from theorycheck.apps import residuals
 from theorycheck.backends.exact import WORK, Trusting, point
 from theorycheck.backends.floats import Evaluation
 from theorycheck.backends.proposals import SavedFirst
-from theorycheck.backends.values import Value
+from theorycheck.backends.values import Value, leaves
 from theorycheck.core import arithmetic as ar
 from theorycheck.core.analysis import may_be_infinite
 from theorycheck.core.arithmetic import Array
@@ -33,6 +32,7 @@ from theorycheck.search.result import Result
 from theorycheck.search.scheduler import Budget
 from theorycheck.search.shapes import Ranges
 from theorycheck.syntax.claim import Statement
+from theorycheck.syntax.orders import on_one_instance
 from theorycheck.syntax.text import text
 from theorycheck.syntax.theorem import Theorem
 from theorycheck.verdicts import existence
@@ -41,6 +41,7 @@ from theorycheck.verdicts.judge import checked
 # `evaluate` turns to floats above this many states, or after this much exact work.
 EXACT_STATES, EXACT_WORK = 1000, 10 * SECOND
 _FLOAT_BITS = 56  # to which an enclosure must be known, so that every digit of its float is right
+_NOTABLE_ERROR = 1e-6  # the relative error of a float, from which a remark gives it
 
 
 def _texts(given: str | Iterable[str]) -> tuple[str, ...]:
@@ -183,12 +184,17 @@ def evaluate(
     exact = exact or root.type.sort == "condition"
     if exact and m.rounding:
         return evaluate(term, mdp, let, exact=True, **about)
+    obstacle: Exception | None = None  # why there is no exact value, if one was sought
     try:
         if exact or (m.S <= EXACT_STATES and not m.rounding):
-            excused = () if exact else (TooMuchWork, Undecided)
-            with suppress(*excused), metered(WORK if exact else EXACT_WORK):
-                data = refined(lambda: _exactly(root, instance))
+            try:
+                with metered(WORK if exact else EXACT_WORK):
+                    data = refined(lambda: _exactly(root, instance))
                 return Evaluated(text(root), data, root.type, m)
+            except (TooMuchWork, Undecided) as error:
+                if exact:
+                    raise
+                obstacle = error
         if certified := residuals.certified(root, m):
             data, bound = certified
             remark = f"found in floating point, with a certified error of at most {bound:.1e}."
@@ -197,6 +203,7 @@ def evaluate(
         with metered(WORK), np.errstate(all="ignore"):
             value = Evaluation(instance.batched().to_floats()).value(root)
             data = _in_floats(value, may_be_infinite(root))
+            remark = _float_remark(value, obstacle)
     except Undefined as undefined:
         raise InputError(f"`{text(root)}` is undefined on this MDP: {undefined}.") from None
     except Uncertified:
@@ -209,7 +216,6 @@ def evaluate(
         manner = " exactly" if exact else ""
         problem = f"`{text(root)}` takes too much work to evaluate{manner}."
         raise InputError(problem, "Use a smaller MDP, or smaller counts.") from None
-    remark = "this value is computed in floating point, and is not certified."
     return Evaluated(text(root), data, root.type, m.became(m, remark))
 
 
@@ -224,7 +230,7 @@ def _check_printable(term: Term, type_: Type) -> None:
 def _exactly(term: Term, instance: Instance) -> Any:
     exact = Trusting(point(instance), SavedFirst(saved=instance.solutions))
     if term.type.sort == "condition":
-        return np.array(holds(term, exact))
+        return np.array(holds(on_one_instance(term), exact))
     value = exact.value(term)
     finite = [x for x in numbers_in(value) if not isinstance(x, Infinity)]
     for interval in (x.interval for x in finite if isinstance(x, Ball)):
@@ -246,6 +252,22 @@ def _in_floats(value: Value, can_be_infinite: bool) -> Any:
     is_infinite = np.isinf(value.data) & np.isfinite(value.noise) & can_be_infinite
     _check_size(value.data[~is_infinite])
     return value.data[0, ...]
+
+
+def _float_remark(value: Value, obstacle: Exception | None) -> str:
+    """What to say of a value in floats. Raises `Undefined` if it may well have none."""
+    error = max(float(np.max(x.noise, initial=0)) for x in leaves(value))
+    size = max(np.abs(x.data).max(initial=0, where=np.isfinite(x.data)) for x in leaves(value))
+    if np.isinf(error) and isinstance(obstacle, Undecided):
+        raise Undefined("a divisor, or the argument of a log, cannot be told from 0")
+    remark = "this value is computed in floating point, and is not certified."
+    if isinstance(obstacle, Uncertified):
+        remark += " It nearly solves its equation or programme, which may have no solution."
+    if error >= size > 0 or error >= 1 > size:
+        return f"{remark} Rounding may account for all of it."
+    if error > _NOTABLE_ERROR * size > 0:
+        return f"{remark} Rounding may have changed it by about {error:.0e}."
+    return remark
 
 
 def _check_size(data: Array) -> None:

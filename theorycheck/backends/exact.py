@@ -17,6 +17,7 @@ from theorycheck.kernel.counterexamples import PRECISIONS, Certificate, Goal, St
 from theorycheck.kernel.interpreter import Interpreter, Point
 from theorycheck.mdp.instance import Instance
 from theorycheck.syntax.claim import Claim
+from theorycheck.syntax.orders import on_one_instance
 from theorycheck.syntax.text import text
 
 WORK = 60 * SECOND  # for one instance
@@ -33,6 +34,8 @@ class Trusting(Interpreter):
 
     def call(self, term: Call) -> Any:
         if term.word.fast is None or self.is_sloped or any(map(may_be_infinite, term.args)):
+            return super().call(term)
+        if any(0 in self.shape(x.type.axes) for x in term.args if x.type.sort == "number"):
             return super().call(term)
         return by_fast_path(term, self.model(term.model), [*map(self.value, term.args)])
 
@@ -57,7 +60,8 @@ def certify(
     they agree to about 75 digits.
     """
     is_given = claim.statement.mdp is not None
-    goal = Goal(claim.setting, claim.variables, claim.assumptions, claim.conclusion, is_given)
+    conclusion = on_one_instance(claim.conclusion)
+    goal = Goal(claim.setting, claim.variables, claim.assumptions, conclusion, is_given)
     proposals = Proposals(instance.choice, instance.solutions)
     tie_bits = min(precisions[-1] // 2, _HASTY_TIE_BITS if hasty else precisions[-1])
 

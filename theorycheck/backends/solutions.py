@@ -6,14 +6,14 @@ method, and the centre to which a minimiser is nearest.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from math import prod
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from theorycheck.backends import lemke
-from theorycheck.backends.values import Value, padded
+from theorycheck.backends.values import Value, leaves, padded
 from theorycheck.core import limits
 from theorycheck.core.analysis import solves_for_distributions
 from theorycheck.core.arithmetic import ROUNDING, Array
@@ -46,17 +46,9 @@ def offsets(choice: Array | None, n: int, lead: int) -> Array:
     return choice[:, *[None] * (lead - 1), np.arange(n) % choice.shape[1]]
 
 
-def _leaves(x: Value) -> Iterator[Value]:
-    if isinstance(x.data, tuple):
-        yield from (leaf for item in x.data for leaf in _leaves(item))
-    else:
-        yield x
-
-
 def _flat(values: Sequence[Value], lead: int, errors: bool = False) -> Array:
     """All the entries of the values, or their errors, along one axis after the leading ones."""
-    leaves = [leaf for x in values for leaf in _leaves(x)]
-    arrays = [x.blurred if errors else x.data for x in leaves]
+    arrays = [y.blurred if errors else y.data for x in values for y in leaves(x)]
     rows = [x.reshape(*x.shape[:lead], prod(x.shape[lead:])) for x in arrays]
     front = np.broadcast_shapes(*(x.shape[:lead] for x in rows), [1] * lead)
     columns = [np.broadcast_to(x, (*front, x.shape[-1])) for x in rows]

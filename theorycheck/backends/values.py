@@ -6,7 +6,7 @@ Any of them may have length 1. The term's own axes follow.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -40,6 +40,14 @@ class Value:
             return Value(tuple(x.map(change) for x in self.data))
         error = None if self.error is None else change(self.error)
         return Value(change(self.data), error, self.stochastic)
+
+
+def leaves(x: Value) -> Iterator[Value]:
+    """The arrays of a value, which may be a tuple of tuples."""
+    if isinstance(x.data, tuple):
+        yield from (leaf for item in x.data for leaf in leaves(item))
+    else:
+        yield x
 
 
 def rounded(data: Array, inherited: Array | float) -> Array:

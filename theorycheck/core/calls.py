@@ -64,6 +64,8 @@ def _misuse(signatures: Sequence[Word], args: Sequence[Term] | None) -> InputErr
     usages = " or ".join(f"`{word.usage}`" for word in signatures)
     has_zero = any(isinstance(x, Literal) and x.value == 0 for x in args or ())
     hint = " For a table of zeros write `0*r`." if has_zero else ""
+    if args and args[0].type.element and any(word.parameters is None for word in signatures):
+        hint += f" An entry is `{signatures[0].name}[...]`."
     return InputError(f"`{signatures[0].name}` cannot take {given}.", f"Use {usages}.{hint}")
 
 
@@ -82,7 +84,7 @@ def _fitted(
     kinds = [kind for _, kind in word.parameters or ()]
     patterns = [_pattern(kind, word.setting, stepped) for kind in kinds]
     for x, kind, pattern in zip(args, kinds, patterns, strict=True):
-        scalar_spreads = may_spread and not kind.domain.stochastic
+        scalar_spreads = may_spread and not (kind.domain.stochastic or x.type.element)
         if not _unify(pattern, x.type, sets, scalar_spreads):
             return None
     fronts = [

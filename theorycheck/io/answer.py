@@ -17,6 +17,7 @@ from theorycheck.library import read
 from theorycheck.mdp import MDP
 from theorycheck.mdp.instance import Instance
 from theorycheck.syntax.claim import Claim, Statement
+from theorycheck.syntax.source import spelt
 
 FORMAT = 2
 
@@ -32,17 +33,21 @@ def dump_statement(statement: Statement) -> dict[str, Any]:
     }
 
 
-def load_statement(data: Any) -> Statement:
+def load_statement(answer: Any) -> Statement:
+    check_format(answer)
+    data = field(answer, "claim", "The answer")
+    as_read = spelt if answer["format"] == 1 else str  # there, `^` and `·` are always entrywise
+
     def text(key: str, default: str) -> str:
         if not isinstance(found := data.get(key, default), str):
             raise InputError(f"The claim's `{key}` is not text.")
-        return found
+        return as_read(found)
 
     def texts(key: str) -> tuple[str, ...]:
         found = data.get(key, [])
         if not isinstance(found, list) or not all(isinstance(x, str) for x in found):
             raise InputError(f"The claim's `{key}` is not a list of texts.")
-        return tuple(found)
+        return tuple(map(as_read, found))
 
     field(data, "claim", "The answer's `claim`")
     if unknown := set(data) - {"setting", "for", "let", "assume", "draw", "claim"}:
@@ -77,8 +82,7 @@ def check_format(answer: Any) -> None:
 
 def claim_of(answer: Any) -> Claim:
     """The claim of an answer that holds no instance."""
-    check_format(answer)
-    return read(load_statement(field(answer, "claim", "The answer")))
+    return read(load_statement(answer))
 
 
 def load(path: Path, key: str = "counterexample") -> tuple[Claim, Instance]:
@@ -90,8 +94,7 @@ def parse(
     answer: Any, key: str = "counterexample", imports: tuple[str, ...] = ()
 ) -> tuple[Claim, Instance]:
     """As `load`. The files of a claim's learners come from the caller, never from the answer."""
-    check_format(answer)
-    statement = replace(load_statement(field(answer, "claim", "The answer")), imports=imports)
+    statement = replace(load_statement(answer), imports=imports)
     check_setting(statement.setting)
     if answer.get(key) is None:
         fix = "Only an answer whose verdict is refuted, rejected or found holds an instance."

@@ -3,7 +3,7 @@
 from functools import partial, reduce
 
 from theorycheck.core import build
-from theorycheck.core.terms import Call, Compare, Defined, Logic, Not, Term, literal
+from theorycheck.core.terms import Call, Compare, Defined, Logic, Not, Term, Where, literal
 from theorycheck.library.glossary import Glossary
 
 glossary = Glossary(reads_mdp=False)
@@ -80,6 +80,8 @@ def _compares_arrays(condition: Term) -> bool:
             return bool(left.type.axes)
         case Logic() | Not():
             return any(map(_compares_arrays, condition.children))
+        case Where(then=then, otherwise=otherwise):
+            return _compares_arrays(then) or _compares_arrays(otherwise)
     return False
 
 
@@ -93,6 +95,8 @@ def _indicator(condition: Term) -> Term:
             return reduce(join, map(_indicator, parts))
         case Not(term=inner):
             return build.arithmetic("-", literal(1), _indicator(inner))
+        case Where(condition=test, then=then, otherwise=otherwise):
+            return build.where(test, _indicator(then), _indicator(otherwise))
     return build.where(condition, literal(1), literal(0))
 
 

@@ -3,7 +3,7 @@
 from theorycheck.core import build
 from theorycheck.core.spreading import spread
 from theorycheck.core.terms import Term
-from theorycheck.core.types import STEPS, without_steps
+from theorycheck.core.types import STEPS
 from theorycheck.library.glossary import Glossary
 from theorycheck.mdp import episodic, policies
 
@@ -13,7 +13,9 @@ define = glossary.define
 
 def _at(x: Term, k: Term) -> Term:
     build.require("number", x)
-    return build.get(spread(x, (STEPS, *without_steps(x.type.axes))), k)
+    x = x if STEPS in x.type.axes else spread(x, (STEPS, *x.type.axes))
+    before = x.type.axes[: x.type.axes.index(STEPS)]
+    return build.array_of(before, lambda *place: build.get(x, *place, k), x, k)
 
 
 define(

@@ -22,6 +22,7 @@ from theorycheck.search.scheduler import Budget, Progress, Scheduler, Task, Work
 from theorycheck.search.shapes import MAX_ENTRIES
 from theorycheck.search.space import Space
 from theorycheck.syntax.claim import Claim, Statement
+from theorycheck.syntax.orders import on_one_instance
 
 
 class Interrupted(KeyboardInterrupt):
@@ -68,6 +69,7 @@ def _restart(
     statement: Statement, small: bool, task: Task, report: Callable[[Restart], None] | None
 ) -> tuple[Coverage, Instance | None]:
     claim, rng = read(statement), task.rng()
+    claim = replace(claim, conclusion=on_one_instance(claim.conclusion))
     space = Space(claim, task.ranges)
     restart = Restart(space, objectives(claim), rng, task.watcher(report))
     if padded := padded_counterexample(space, task.rng(), task.work):

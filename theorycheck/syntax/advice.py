@@ -1,15 +1,16 @@
-"""Spellings to offer for a term whose axes do not fit. Each is built as a term, so it works."""
+"""Spellings to offer for a term whose axes do not fit, or whose sign could be misread."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import permutations
 
 from theorycheck.core import build
+from theorycheck.core.analysis import constant, domain_of
 from theorycheck.core.errors import InputError
 from theorycheck.core.programmes import NotConvex, kind_of
 from theorycheck.core.spreading import embeddings
-from theorycheck.core.terms import Clause, Term
-from theorycheck.core.types import letters
+from theorycheck.core.terms import Clause, Part, Term, expanded
+from theorycheck.core.types import ACTIONS, letters
 from theorycheck.syntax.scope import Scope
 from theorycheck.syntax.text import ATOM, at_least, text
 
@@ -54,6 +55,36 @@ def product(x: Term, y: Term) -> Term:
         else:
             offer = " For another sum, name the entries: `sum(x[s] * y[s] for s in States)`."
         raise InputError(error.problem, error.fix + offer) from None
+
+
+def refuse_misread_sign(sign: str, x: Term, y: Term) -> None:
+    """Refuse a `^` or a `·` that on paper would not work entry by entry."""
+    if not sign:
+        return
+    left, right = at_least(ATOM, x), at_least(ATOM, y)
+    are_vectors = len(x.type.axes) == 1 and x.type.axes == y.type.axes
+    are_arrays = bool(x.type.axes and y.type.axes)
+    if sign == "·" and (are_vectors or (are_arrays and (_is_matrix(x) or _is_matrix(y)))):
+        fix = f"Write `{left} @ {right}` to sum the products, or `*` for entry by entry."
+        raise InputError("`·` between vectors or matrices could be either product.", fix)
+    if sign != "^":
+        return
+    if y.type.axes[-1:] == (ACTIONS,) and domain_of(y).stochastic:
+        meant = f"chain({text(y)})" if _is_matrix(x) else f"sum_a({right} * {left})"
+        fix = f"Write `{meant}` for the mean under it, or `**` for the power of each entry."
+        raise InputError("A policy after `^` would read as a power.", fix)
+    if _is_matrix(x) and not y.type.axes:
+        m = "chain(pi)" if x.type.axes[2:] else text(x)
+        meant = f"inv({m})" if constant(y) == -1 else f"matrix_power({m}, {text(y)})"
+        fix = f"Write `{meant}`, or `**` for the power of each entry."
+        raise InputError("`^` on a matrix could be either power.", fix)
+
+
+def _is_matrix(x: Term) -> bool:
+    """Whether it is square in its last two axes, or is the P of a model."""
+    axes, meaning = x.type.axes, expanded(x)
+    is_square = len(axes) > 1 and axes[-1] == axes[-2]
+    return is_square or (isinstance(meaning, Part) and meaning.name == "P")
 
 
 def right_set(array: Term, indices: list[Term], wrong: Term) -> str:

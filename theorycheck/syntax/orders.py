@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from fractions import Fraction
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from theorycheck.core import build
 from theorycheck.core.errors import InputError
 from theorycheck.core.rewrite import rewrite
-from theorycheck.core.terms import Call, Compare, Reduce, Term, literal, walk, written
+from theorycheck.core.spreading import spread
+from theorycheck.core.terms import Call, Compare, Form, Reduce, Term, literal, walk, written
 
 if TYPE_CHECKING:
     from theorycheck.syntax.claim import Claim
+
+_CACHED_CLAIMS = 64
+_INFINITY = build.arithmetic("ratio", literal(1), literal(0))
 
 
 def _uses(*terms: Term) -> list[Call]:
@@ -43,6 +48,29 @@ def check_place(claim: Claim) -> None:
             "Write `left <= O(right)`, and move any other term to the left: `x - y <= O(z)`. "
             "That form can be checked and repaired.",
         )
+
+
+@lru_cache(maxsize=_CACHED_CLAIMS)
+def on_one_instance(condition: Term) -> Term:
+    """The condition with an `O` that stays finite wherever the smaller side is infinite.
+
+    The word `O(x)` is infinite if x is positive, but no multiple of a finite x reaches infinity.
+    """
+    match condition:
+        case Reduce(op="all", clauses=clauses, body=body) if _uses(body):
+            return build.reduction("all", clauses, on_one_instance(body))
+        case Compare(op="<=" | ">=" as op):
+            direction = 1 if op == "<=" else -1
+            small, large = condition.children[::direction]
+            if isinstance(order := written(large), Call) and order.word.name == "O":
+                bound = spread(order.args[0], large.type.axes)
+                is_finite = build.arithmetic("<", small, _INFINITY)
+                reach = build.arithmetic("*", large, is_finite)
+                finite = Form(
+                    large.type, build.arithmetic("max", bound, reach), "O({})", order.args
+                )
+                return build.compare(op, *(small, finite)[::direction])
+    return condition
 
 
 def with_constant(claim: Claim, c: Fraction | int) -> Claim:

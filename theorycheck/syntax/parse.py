@@ -114,7 +114,9 @@ class Parser:
             case ast.BinOp(left, ast.MatMult(), right):
                 return advice.product(number(left), number(right))
             case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
-                return _entrywise(_OPERATORS[type(op)], number(left), number(right), scope)
+                x, y = number(left), number(right)
+                advice.refuse_misread_sign(scope.source.typed_sign(node), x, y)
+                return _entrywise(_OPERATORS[type(op)], x, y, scope)
             case ast.UnaryOp(ast.USub(), operand):
                 return build.arithmetic("neg", number(operand))
             case ast.UnaryOp(ast.UAdd(), operand):

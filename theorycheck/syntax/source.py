@@ -3,6 +3,7 @@
 import ast
 import re
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -15,6 +16,8 @@ _SPELLINGS = str.maketrans(
     | {"≤": "<=", "≥": ">=", "≠": "!=", "−": "-", "–": "-", "·": "*", "⋅": "*", "×": "*"}
     | {"^": "**"}
 )
+# The same, but `^` and `·` are kept, each as wide as its spelling.
+_KEEPING_SIGNS = _SPELLINGS | str.maketrans({"^": "^^", "·": "·", "⋅": "·"})
 
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹ᵗᵏⁿᴴᵀ"
 _LOWERED = str.maketrans(_RAISED, "0123456789tknHT")
@@ -65,20 +68,21 @@ def spelt(typed: str) -> str:
     return typed.translate(_SPELLINGS)
 
 
-def _normalised(typed: str) -> str:
+def _normalised(typed: str, table: Mapping[int, str]) -> str:
     """In ASCII and with single spaces. A label, as in `Vstar["low"]`, keeps its meaning."""
     pieces, end = [], 0
     for label in _LABEL.finditer(typed):
-        pieces.append(re.sub(r"\s+", " ", spelt(typed[end : label.start(1)])))
+        pieces.append(re.sub(r"\s+", " ", typed[end : label.start(1)].translate(table)))
         pieces.append(label[1].encode("ascii", "backslashreplace").decode())
         end = label.end(1)
-    return ("".join(pieces) + re.sub(r"\s+", " ", spelt(typed[end:]))).strip()
+    return ("".join(pieces) + re.sub(r"\s+", " ", typed[end:].translate(table))).strip()
 
 
 @dataclass(frozen=True)
 class Source:
     text: str  # in ASCII, on one line
     origin: str = ""  # the file and line that it came from, if any
+    with_signs: str = ""  # the text, with `^^` where `^` was typed, and `·` where that was
 
     @staticmethod
     def of(typed: str, origin: str = "") -> "Source":
@@ -88,7 +92,7 @@ class Source:
                 "Name its repeated parts with lets.",
                 origin,
             )
-        source = Source(_normalised(typed), origin)
+        source = Source(_normalised(typed, _SPELLINGS), origin, _normalised(typed, _KEEPING_SIGNS))
         formula = _LABEL.sub(lambda label: "_" * len(label[0]), source.text)
         if found := re.search(rf"(\w*?)([{_RAISED}]+)", formula):
             power = f"{found[1]}**{found[2].translate(_LOWERED)}"
@@ -126,6 +130,11 @@ class Source:
 
     def segment(self, node: ast.expr) -> str:
         return self.text[node.col_offset : node.end_col_offset]
+
+    def typed_sign(self, node: ast.BinOp) -> str:
+        """`^` or `·`, if the operation was typed so; and otherwise nothing."""
+        between = self.with_signs[node.left.end_col_offset : node.right.col_offset]
+        return next((sign for sign in "^·" if sign in between), "")
 
     def expression(self, start: int = 0, stop: int | None = None) -> ast.expr:
         """The syntax tree of a part of the text, with positions in the whole."""

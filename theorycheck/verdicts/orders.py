@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
-from theorycheck.backends.exact import is_counterexample
+from theorycheck.backends.exact import certify, is_counterexample
 from theorycheck.core.arithmetic import as_float
+from theorycheck.core.arithmetic.balls import Infinity
 from theorycheck.core.arithmetic.work import SECOND
 from theorycheck.core.errors import InputError
 from theorycheck.core.types import SCALAR
@@ -81,7 +82,7 @@ def _constant(worst: Result) -> Fraction:
 def judged(
     claim: Claim, budget: Budget, progress: Progress | None, prove: Callable[[Claim], Result]
 ) -> Result:
-    """On one instance `O(right)` is infinite or 0, so a plain search finds left > 0 >= right."""
+    """A plain search finds an instance that no constant fits; then the ratio is maximised."""
     plain = with_constant(claim, 1)
     first = refute.search(claim, budget.scaled(_BRIEF), progress)
     if first.counterexample:
@@ -97,8 +98,12 @@ def judged(
 
 def _refuted(claim: Claim, instance: Instance, search: Result) -> Result:
     result = refute.refutation(claim, instance, search.seed, search.coverage)
-    reason = "here the bound is not positive and the other side is, so no constant will do."
-    return replace(result, reason=f"{reason} This is certified exactly.")
+    entry = certify(claim, instance).entry
+    if entry and any(isinstance(x, Infinity) for x in (entry.left, entry.right)):
+        why = "the bound is finite and the other side is not"
+    else:
+        why = "the bound is not positive and the other side is"
+    return replace(result, reason=f"here {why}, so no constant will do. This is certified exactly.")
 
 
 def _by_ratio(
