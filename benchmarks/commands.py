@@ -1,4 +1,7 @@
-"""`theorycheck check` on every claim, as a whole process, with default options."""
+"""`theorycheck check` on every claim, as a whole process, with default options.
+
+Times are CPU seconds.
+"""
 
 from statistics import median
 
@@ -15,15 +18,15 @@ def _pairs(answer: dict) -> int:
 
 
 def main() -> None:
-    numpy = median(process.python("-c", "import numpy").seconds for _ in range(5))
-    helps = median(process.python("-m", "theorycheck", "--help").seconds for _ in range(5))
+    numpy = median(process.python("-c", "import numpy").cpu_seconds for _ in range(5))
+    helps = median(process.python("-m", "theorycheck", "--help").cpu_seconds for _ in range(5))
     print(f"python -c 'import numpy': {numpy:.2f} s; --help: {helps:.2f} s ({helps / numpy:.1f}x)")
 
     for name in ("classic", "hard", "open"):
         cases = [case for case in CLAIMS + OPEN_CLAIMS if case.set == name and not case.truth]
         runs = [(x, process.check(x.statement, "--seed", seed)) for x in cases for seed in SEEDS]
         found = [(x, run) for x, run in runs if run.answer["verdict"] == "refuted"]
-        times = [run.seconds for _, run in found]
+        times = [run.cpu_seconds for _, run in found]
         print(
             f"{name}, false: {len(found)} of {len(runs)} runs refuted; median {median(times):.2f} s"
             f" ({median(times) / numpy:.1f}x), slowest {max(times):.1f} s,"
@@ -41,9 +44,9 @@ def main() -> None:
 def _true(name: str, cases: list[Case]) -> None:
     true = [process.check(case.statement) for case in cases if case.truth]
     for verdict in sorted({run.answer["verdict"] for run in true}):
-        runs_ = [run for run in true if run.answer["verdict"] == verdict]
-        times = [run.seconds for run in runs_]
+        alike = [run for run in true if run.answer["verdict"] == verdict]
+        times = [run.cpu_seconds for run in alike]
         print(
             f"{name}, true, {verdict}: {len(times)} of {len(true)}; median {median(times):.1f} s,"
-            f" slowest {max(times):.1f} s, most memory {max(x.megabytes for x in runs_):.0f} MB"
+            f" slowest {max(times):.1f} s, most memory {max(x.megabytes for x in alike):.0f} MB"
         )

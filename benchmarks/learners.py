@@ -1,10 +1,10 @@
 """The learners' speed beside their peers, and the memory of a long run.
 
-The peers pin old versions of NumPy and Gymnasium, so they live in an environment of their own:
+The peers pin conflicting versions of Gymnasium, so they live in an environment of their own:
 
     python -m venv .venv/peers
-    .venv/peers/bin/pip install rlberry-scool statisticalrl-learners adastop "gymnasium<1"
-    .venv/peers/bin/pip install --no-deps rlberry==0.7.3
+    .venv/peers/bin/pip install rlberry-scool adastop "gymnasium<1"
+    .venv/peers/bin/pip install --no-deps rlberry==0.7.3 statisticalrl-learners
     PEERS_PYTHON=.venv/peers/bin/python python -m benchmarks learners
 
 Without it the NumPy versions stand alone. Rates are in CPU time, after any compilation.

@@ -110,9 +110,9 @@ class Report:
         if expect == "holds":
             return self.exit_status
         verdict = self.conclusion.verdict
-        return (
-            0 if verdict.meets(expect) or verdict is Verdict.UNPROVED else verdict.exit_status or 1
-        )
+        if verdict.meets(expect) or verdict is Verdict.UNPROVED:
+            return 0
+        return verdict.exit_status or 1
 
     def to_json(self) -> dict[str, Any]:
         """The conclusion's answer. Each of its `steps` is an answer too, which `verify` reads."""

@@ -21,6 +21,7 @@ from theorycheck.verdicts.vacuity import inquiry
 
 # The sizes that a claim must say something about: the first that its assumptions allow.
 _TYPICAL_SIZES = ("S >= 2 and A >= 2", "A >= 2", "S >= 2")
+_MOST_EFFORT = 4  # of the search for a negative number under a root or a logarithm
 
 
 def account_for_undefined(result: Result, budget: Budget, small: bool = True) -> Result:
@@ -32,7 +33,7 @@ def account_for_undefined(result: Result, budget: Budget, small: bool = True) ->
     ]
     roots = [x for x in unproved if x.failure is Failure.NEGATIVE]
     for root in roots:
-        work = max(inquiry.BRIEF, inquiry.THOROUGH * min(budget.effort, 4) / len(roots))
+        work = max(inquiry.BRIEF, inquiry.THOROUGH * min(budget.effort, _MOST_EFFORT) / len(roots))
         if instance := inquiry.find_undefined(claim, root.condition, budget, work, small):
             return _negative(result, root, instance)
     if not result.verdict.meets("holds") or inquiry.only_instance(claim):
@@ -52,9 +53,8 @@ def account_for_undefined(result: Result, budget: Budget, small: bool = True) ->
 
 
 def _is_random(requirement: Requirement) -> bool:
-    return any(isinstance(x, Drawn | Chance) for x in walk(requirement.condition)) or bool(
-        requirement.condition.free
-    )
+    condition = requirement.condition
+    return bool(condition.free) or any(isinstance(x, Drawn | Chance) for x in walk(condition))
 
 
 def _without_implied(conditions: list[Term]) -> tuple[Term, ...]:
