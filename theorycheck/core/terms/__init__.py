@@ -1,0 +1,102 @@
+"""The terms of the intermediate form. This set of primitives is closed; words are the open part.
+
+Terms are interned: two that are built alike are one object. So `is` decides equality, and an
+interpreter that keeps a dictionary of results does the work for a repeated term once. Make terms
+with `core.build`, which checks their types.
+"""
+
+from theorycheck.core.terms.base import Bound, Literal, Term, Variable, level_above, literal, walk
+from theorycheck.core.terms.chance import SOURCE, Chance, Drawn, Field, Sample
+from theorycheck.core.terms.definitions import (
+    Call,
+    Checked,
+    Defined,
+    Derivative,
+    Form,
+    Named,
+    Spread,
+    expanded,
+    unfolded,
+    written,
+)
+from theorycheck.core.terms.loops import (
+    Clause,
+    Elements,
+    Iterate,
+    Optimise,
+    Range,
+    Reduce,
+    Size,
+    Tabulate,
+    Values,
+)
+from theorycheck.core.terms.solutions import Affine, Fix, Programme
+from theorycheck.core.terms.values import (
+    Arithmetic,
+    Compare,
+    Get,
+    Index,
+    Item,
+    Logic,
+    Matrix,
+    Not,
+    Part,
+    Replace,
+    Stack,
+    Tuple,
+    Where,
+    conjunction,
+    conjuncts,
+)
+
+__all__ = [
+    "SOURCE",
+    "Affine",
+    "Arithmetic",
+    "Bound",
+    "Call",
+    "Chance",
+    "Checked",
+    "Clause",
+    "Compare",
+    "Defined",
+    "Derivative",
+    "Drawn",
+    "Elements",
+    "Field",
+    "Fix",
+    "Form",
+    "Get",
+    "Index",
+    "Item",
+    "Iterate",
+    "Literal",
+    "Logic",
+    "Matrix",
+    "Named",
+    "Not",
+    "Optimise",
+    "Part",
+    "Programme",
+    "Range",
+    "Reduce",
+    "Replace",
+    "Sample",
+    "Size",
+    "Spread",
+    "Stack",
+    "Tabulate",
+    "Term",
+    "Tuple",
+    "Values",
+    "Variable",
+    "Where",
+    "conjunction",
+    "conjuncts",
+    "expanded",
+    "level_above",
+    "literal",
+    "unfolded",
+    "walk",
+    "written",
+]
