@@ -1,12 +1,15 @@
 """Claims that fail only at scales past the float search, or under assumptions of large sizes."""
 
+import json
+from functools import cache
+
 import pytest
 
 from tests.support import claim, run
 from theorycheck.search.refute import search
 from theorycheck.search.scheduler import Budget
 
-QUICK = ("--effort", 0.3)
+QUICK = ("--effort", 0.1)
 
 FALSE = {
     "count": ["log(t) <= 10", "--for", "t: Count"],
@@ -25,24 +28,40 @@ FALSE = {
     "many-states-and-a-choice": ["Vstar == V(pi)", "--for", "pi: Policy", "--assume", "S >= 150"],
     "many-states-needed": ["sum(Vstar) <= 90 / (1 - gamma)", "--assume", "S >= 100"],
 }
+HARDER = ("count-assumed-bounded", "probability", "confidence", "vector", "discount", "actions")
+
+
+@pytest.fixture(scope="module")
+def checked(tmp_path_factory):
+    """The run of `check` on a false claim, and the answer that it saved."""
+
+    @cache
+    def once(name):
+        saved, effort = (
+            tmp_path_factory.mktemp(name) / "answer.json",
+            0.3 if name in HARDER else 0.1,
+        )
+        return run("check", *FALSE[name], "--effort", effort, "--save", saved), saved
+
+    return once
 
 
 @pytest.mark.parametrize("name", FALSE)
-def test_it_is_refuted_and_the_answer_verifies(name, tmp_path):
-    saved = tmp_path / "answer.json"
-    assert run("check", *FALSE[name], *QUICK, "--save", saved).status == 1
+def test_it_is_refuted_and_the_answer_verifies(name, checked):
+    found, saved = checked(name)
+    assert found.status == 1
     verified = run("verify", saved)
     assert verified.status == 0, verified.out + verified.err
 
 
-def test_the_counterexample_is_shrunk_to_round_numbers():
-    found = run("check", *FALSE["count"], *QUICK, "--json").json["counterexample"]
+def test_the_counterexample_is_shrunk_to_round_numbers(checked):
+    found = json.loads(checked("count")[1].read_text())["counterexample"]
     assert 22_027 <= found["values"]["t"] <= 30_000
     assert found["mdp"]["r"] == [["0"]]
 
 
-def test_a_discount_all_but_1_is_written_as_such():
-    assert "gamma = 1 - 5e-31" in run("check", *FALSE["discount"], *QUICK).out
+def test_a_discount_all_but_1_is_written_as_such(checked):
+    assert "gamma = 1 - 5e-31" in checked("discount")[0].out
 
 
 def test_the_verdict_says_which_scales_were_tried():

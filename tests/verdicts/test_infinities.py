@@ -89,7 +89,7 @@ def test_a_doubtful_float_says_so(term, doubt):
     ],
 )
 def test_refuted(claim, options):
-    assert check(claim, **options).verdict == "refuted"
+    assert check(claim, effort=0.2, **options).verdict == "refuted"
 
 
 @pytest.mark.parametrize(

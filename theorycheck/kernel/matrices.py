@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from flint import acb_mat, arb, arb_mat, fmpq, fmpq_mat
 
-from theorycheck.core.arithmetic import balls
+from theorycheck.core.arithmetic import balls, suits_flint
 from theorycheck.core.arithmetic.balls import ZERO, Ball, Number
 from theorycheck.core.arithmetic.work import afford, longest, price, spend
 from theorycheck.core.errors import Undecided, Undefined
@@ -43,15 +43,22 @@ def product(x: Any, y: Any) -> Any:
     if multiplications > _SMALL_PRODUCT:
         if min(len(left), right.shape[1]) > 1 and is_rational(left, right):
             spend(_FLINT_WORK * multiplications + ENTRY_WORK * (left.size + right.size))
-            return _array(fmpq_mat(left.tolist()) * fmpq_mat(right.tolist()), shape)
+            return _by_flint(left, right, shape)
         with suppress(Undecided):  # an enclosure may not be known to differ from 0
             spend(_FLINT_WORK * left.size)
             rows, columns = np.nonzero(left)
+            if suits_flint(len(rows), left, right):
+                spend(len(rows) * right.shape[1] * (ENTRY_WORK + price(right.flat)))
+                return _by_flint(left, right, shape)
             return _sum_of_entries(rows, columns, left[rows, columns], right, shape)
     spend(ENTRY_WORK * multiplications)
     return _as_numbers(np.dot(left, right) if len(y) else filled((prod(shape),), ZERO)).reshape(
         shape
     )[()]
+
+
+def _by_flint(left: Any, right: Any, shape: tuple[int, ...]) -> Any:
+    return _array(fmpq_mat(left.tolist()) * fmpq_mat(right.tolist()), shape)
 
 
 def _sum_of_entries(rows: Any, columns: Any, values: Any, y: Any, shape: tuple[int, ...]) -> Any:

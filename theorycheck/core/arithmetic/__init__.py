@@ -10,7 +10,7 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 import numpy as np
-from flint import fmpq
+from flint import fmpq, fmpq_mat
 from numpy.typing import ArrayLike, NDArray
 
 from theorycheck.core.arithmetic import balls
@@ -26,6 +26,7 @@ ROUNDING = 2.0**-47
 EPSILON = 2.0**-52  # twice the relative error of one correctly rounded float operation
 
 _LARGE = 4096  # entries, from which it pays to skip an exact array's zeros
+_DENSE = 0.25  # the share of nonzero entries, from which a matrix is multiplied whole
 
 
 def is_exact(x: ArrayLike) -> bool:
@@ -179,6 +180,12 @@ def first(mask: Array) -> Array:
     return kept
 
 
+def suits_flint(nonzero: int, matrix: Array, vector: Array) -> bool:
+    """Whether their product is dense and rational. FLINT then reduces each sum only once."""
+    is_dense = nonzero > _DENSE * matrix.size
+    return is_dense and {*map(type, vector.flat), *map(type, matrix.flat)} == {fmpq}
+
+
 def dot(x: Array, y: Array) -> Array:
     """The sum of x * y along the last axis. Exact arithmetic skips the zeros of a large x."""
     if not is_exact(x) or x.size < _LARGE:
@@ -186,10 +193,17 @@ def dot(x: Array, y: Array) -> Array:
         return np.asarray(np.einsum("...i,...i->...", x, y))
     each = price(unrepeated(y).flat)
     x, y = np.broadcast_arrays(x, y)
+    vector = unrepeated(y)
     charge(x, passes=0.1)
     where = np.nonzero(may_be_nonzero(x))
     charge(x, passes=2 * len(where[0]) / x.size)
     spend(len(where[0]) * each)
+    is_one_vector = vector.size == vector.shape[-1] == x.shape[-1]
+    if is_one_vector and suits_flint(len(where[0]), x, vector):
+        sums = fmpq_mat(x.reshape(-1, vector.size).tolist()) * fmpq_mat(
+            vector.size, 1, [*vector.flat]
+        )
+        return np.array(sums.entries(), object).reshape(x.shape[:-1])
     total = np.full((*x.shape[:-1], 1), balls.ZERO, dtype=object)
     np.add.at(total, (*where[:-1], 0 * where[-1]), x[where] * y[where])
     return total[..., 0]
