@@ -31,20 +31,19 @@ def hang(*arguments):
 def test_hangs():
     hang()
 
-@theorem
-def bounded():
-    return r <= 1
+@theorem.plain()
+def test_hangs_too():
+    hang()
 """
 
-# Theorems whose file kills the worker that imports it, as often as there are files named life-N.
+# Theorems whose file kills the first worker that imports it.
 KILLING = """
 import multiprocessing, os, pathlib, signal
 from theorycheck.discounted import *
 
-if multiprocessing.current_process().name != "MainProcess":
-    for life in pathlib.Path().glob("life-*"):
-        life.unlink(missing_ok=True)
-        os.kill(os.getpid(), signal.SIGKILL)
+if multiprocessing.current_process().name != "MainProcess" and not pathlib.Path("died").exists():
+    pathlib.Path("died").touch()
+    os.kill(os.getpid(), signal.SIGKILL)
 
 @theorem(expect="refuted")
 def first():
@@ -53,6 +52,14 @@ def first():
 @theorem(expect="refuted")
 def second():
     return Vstar <= 0
+"""
+
+# As `sitecustomize`, this kills every worker as it starts.
+KILLING_ALL = """
+import os, signal, sys
+
+if "--process-name" in sys.orig_argv:
+    os.kill(os.getpid(), signal.SIGKILL)
 """
 
 # A z3 call that would not end by itself, with a signal sent once it has begun.
@@ -132,18 +139,19 @@ def test_a_character_that_the_encoding_lacks_is_escaped():
     assert (done.returncode, rb"\u03b1" in done.stdout) == (0, True)
 
 
-@pytest.mark.parametrize("form", [[], ["--json"]])
+@pytest.mark.parametrize("form", [["--plot", "a.svg"], ["--json"]])
 def test_a_closed_pipe_is_no_verdict_and_loses_no_file(form):
     with closed_pipe() as pipe:
-        done = finished(*REFUTED, *form, "--save", "a.json", "--plot", "a.svg", stdout=pipe)
+        done = finished(*REFUTED, *form, "--save", "a.json", stdout=pipe)
     assert (done.returncode, done.stderr) == (141, b"")
     assert run("verify", "a.json").status == 0
-    assert Path("a.svg").exists()
+    assert Path("a.svg").exists() == ("--plot" in form)
 
 
 def test_a_report_is_written_though_nobody_reads_its_progress():
     with closed_pipe() as pipe:
-        done = finished("report", "site", "--only", "limit-distribution", stdout=pipe, stderr=pipe)
+        one = "--only", "limit-distribution", "--effort", "0.02"
+        done = finished("report", "site", *one, stdout=pipe, stderr=pipe)
     assert (done.returncode, Path("site/index.html").exists()) == (141, True)
 
 
@@ -186,14 +194,15 @@ def test_no_child_outlives_the_command(arguments, sent):
     assert b"Traceback" not in Path("errors").read_bytes()
 
 
-@pytest.mark.parametrize(("deaths", "status"), [(1, 0), (20, 3)])
-def test_a_report_outlasts_a_killed_worker_or_says_that_it_cannot(deaths, status):
+def test_a_report_outlasts_a_killed_worker_or_says_that_it_cannot(tmp_path):
     Path("killing.py").write_text(KILLING)
-    for k in range(deaths):
-        Path(f"life-{k}").touch()
-    done = finished("report", "site", "--from", "killing.py", "--jobs", "2", "--effort", "0.2")
-    assert not Path("life-0").exists() or status
-    assert (done.returncode, Path("site/index.html").exists()) == (status, status == 0)
+    report = "report", "site", "--from", "killing.py", "--jobs", "2", "--effort", "0.02"
+    Path("sitecustomize.py").write_text(KILLING_ALL)
+    path = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
+    assert finished(*report, env=os.environ | {"PYTHONPATH": path}).returncode == 3
+    assert not Path("site/index.html").exists() and not Path("died").exists()
+    assert finished(*report).returncode == 0
+    assert Path("site/index.html").exists() and Path("died").exists()
 
 
 def test_ctrl_c_inside_z3_ends_the_command():

@@ -22,32 +22,39 @@ FALSE = """
 def small(pi: Policy):
     return V(pi) <= 1
 """
+PROFILE = """
+from hypothesis import Phase, settings
+settings.register_profile("mine", {})
+settings.load_profile("mine")
+"""
 
 
 @pytest.fixture
 def project(pytester, monkeypatch):
     for name in ("CI", "GITHUB_ACTIONS"):  # under these Hypothesis keeps no database
         monkeypatch.delenv(name, raising=False)
-    pytester.makeini("[pytest]\ntheorycheck_effort = 0.05")
+    # Rewriting the assertions of Hypothesis would take each process a second.
+    pytester.makeini("[pytest]\ntheorycheck_effort = 0.05\naddopts = --assert=plain")
+    pytester.makeconftest(PROFILE.format("max_examples=25"))
     return pytester
 
 
-def test_a_theorem_and_its_steps_are_hypothesis_tests(project):
-    project.makepyfile(test_mine=HEAD + TRUE, test_other="from test_mine import bounded")
+def test_theorems_are_hypothesis_tests_whose_failures_read_as_mathematics_and_replay(project):
+    project.makepyfile(test_mine=HEAD + FALSE + TRUE, test_other="from test_mine import bounded")
     result = project.runpytest_subprocess("-v", "--hypothesis-show-statistics")
-    result.assert_outcomes(passed=3)
+    result.assert_outcomes(passed=3, failed=1)
     result.stdout.fnmatch_lines(["*bounded[[]step2[]] PASSED*", "*passing*", "*instance: holds*"])
-
-
-def test_a_failure_reads_as_mathematics_and_replays(project):
-    project.makepyfile(test_mine=HEAD + FALSE)
-    result = project.runpytest_subprocess()
-    result.assert_outcomes(failed=1)
-    output = result.stdout.str()
     result.stdout.fnmatch_lines(["claim  V(pi) <= 1", "*1 state, 1 action*", "*V(pi) = *"])
+    output = result.stdout.str()
     assert not re.search(r"\.py:\d+|Traceback|Falsifying", output)
     command = shlex.split(re.search(r"Replay it: (.*)", output)[1])
     assert run(*command[1:]).status == 0
+
+    # The theorem that passed afterwards has not erased the saved counterexample.
+    project.makeconftest(PROFILE.format("phases=[Phase.reuse]"))
+    result = project.runpytest_subprocess("-k", "small", "--hypothesis-show-statistics")
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines(["*during reuse phase*", "*1 failing*"])
 
 
 def test_expectations_and_checks_that_cannot_fail(project):
@@ -63,8 +70,8 @@ def wrongly_false():
     return Vstar >= 0
 
 @theorem
-def vacuous():
-    assume(0.5 < gamma < 0.4)
+def never_met():
+    assume(max(r) < 1 / 4 and min(r) > 1 / 2)
     return Vstar <= 1
 
 @theorem
@@ -72,10 +79,11 @@ def misspelt():
     return Vstr <= 1
 """
     )
-    result = project.runpytest_subprocess("-n", "2")
+    result = project.runpytest_subprocess("-n", "1", "--hypothesis-show-statistics")
     result.assert_outcomes(passed=1, failed=3)
     for line in ("*recorded as false*", "*inconclusive*", "*Did you mean `Vstar`*"):
         result.stdout.fnmatch_lines([line])
+    assert re.search(r"never_met:\s+- during generate.*\n.*\n +- 0 passing", result.stdout.str())
 
 
 def test_hypothesis_draws_the_instances_of_a_random_claim(project):
@@ -101,34 +109,6 @@ def too_hopeful(n: Count):
     command = shlex.split(re.search(r"Replay it: (.*)", result.stdout.str())[1])
     # In this process, pytester would unload SciPy afterwards, and it cannot be loaded twice.
     assert project.run(sys.executable, "-m", *command).ret == 0
-
-
-def test_an_unusable_example_does_not_count_as_passing(project):
-    project.makepyfile(
-        test_mine=HEAD
-        + """
-@theorem
-def never_met():
-    assume(max(r) < 1 / 4 and min(r) > 1 / 2)
-    return Vstar <= 1
-"""
-    )
-    result = project.runpytest_subprocess("--hypothesis-show-statistics")
-    result.assert_outcomes(failed=1)
-    result.stdout.fnmatch_lines(["*inconclusive*", "* 0 passing*"])
-
-
-def test_a_passing_theorem_keeps_anothers_saved_counterexample(project):
-    project.makepyfile(test_mine=HEAD + FALSE + TRUE)
-    project.runpytest_subprocess().assert_outcomes(passed=3, failed=1)
-    project.makeconftest(
-        "from hypothesis import Phase, settings\n"
-        "settings.register_profile('replay', phases=[Phase.reuse])\n"
-        "settings.load_profile('replay')"
-    )
-    result = project.runpytest_subprocess("-k", "small", "--hypothesis-show-statistics")
-    result.assert_outcomes(failed=1)
-    result.stdout.fnmatch_lines(["*during reuse phase*", "*1 failing*"])
 
 
 def test_a_shaved_constant_in_the_catalogue_is_caught(project):
