@@ -53,18 +53,25 @@ def _unique(path: Path, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def read_json(path: Path, exact: bool = True) -> Any:
-    """If `exact`, decimals stay strings, so that no digit is lost."""
-    decimal = str if exact else float
+def read_bytes(path: Path) -> bytes:
     with reading(path):
         _check_length(path)
-        content = path.read_bytes()
+        return path.read_bytes()
+
+
+def read_json(path: Path, exact: bool = True) -> Any:
+    return parse_json(read_bytes(path), path, exact)
+
+
+def parse_json(content: bytes, path: Path, exact: bool = True) -> Any:
+    """If `exact`, decimals stay strings, so that no digit is lost."""
+    decimal = str if exact else float
     try:
         return json.loads(content, parse_float=decimal, object_pairs_hook=partial(_unique, path))
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text.", "Save it in that encoding.") from None
     except (ValueError, RecursionError) as error:
-        fix = "Look there for a comma too many, a comment or other text, or an end cut short."
+        fix = "Look there for a stray or missing comma, text outside quotes, or an end cut short."
         raise InputError(f"{path} is not JSON: {error}.", fix) from None
 
 

@@ -4,6 +4,7 @@ from importlib import import_module
 import pytest
 
 from tests import support
+from theorycheck.apps.teaching.exercises import looseness
 
 
 @pytest.fixture
@@ -14,8 +15,11 @@ def run(tmp_path, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def short_last_searches(monkeypatch):
-    """A true claim that has no proof is searched at length, to no end."""
+def short_searches(monkeypatch):
+    """The same marks must come of less search, most of which would find nothing."""
     for kind in ("needed", "repair"):
         module = import_module(f"theorycheck.apps.teaching.exercises.{kind}")
-        monkeypatch.setattr(module, "LONG_SEARCH", replace(module.LONG_SEARCH, effort=0.05))
+        monkeypatch.setattr(module, "LONG_SEARCH", replace(module.LONG_SEARCH, effort=0.03))
+        monkeypatch.setattr(module, "BRIEF", replace(module.BRIEF, effort=0.03))
+    monkeypatch.setattr(module, "_WORST_CASE", replace(module._WORST_CASE, effort=0.02))
+    monkeypatch.setattr(looseness, "_SEARCH", replace(looseness._SEARCH, effort=0.1))

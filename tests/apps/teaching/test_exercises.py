@@ -2,17 +2,36 @@ import json
 import re
 from collections import Counter
 from dataclasses import replace
+from importlib import import_module
 from math import inf
 from pathlib import Path
 
 import pytest
 
 from theorycheck import InputError
-from theorycheck.apps.teaching.exercises import attain, exercises, false_line, repair
+from theorycheck.apps.teaching.exercises import attain, exercises, false_line, needed, repair
 from theorycheck.apps.teaching.exercises.exercise import Flawed
-from theorycheck.discounted import Policy, V, Vstar, assume, gamma, r, step, theorem
+from theorycheck.discounted import (
+    Count,
+    Dist,
+    Policy,
+    Pos,
+    Real,
+    S,
+    V,
+    Vstar,
+    assume,
+    entropy,
+    exp,
+    gamma,
+    log,
+    r,
+    step,
+    theorem,
+)
 
 COURSE = exercises()
+FALSE_LINE = import_module("theorycheck.apps.teaching.exercises.false_line")
 BOUND = "2 * gamma * eps / (1 - gamma)"
 
 
@@ -33,7 +52,7 @@ def lock():
 KEY = {
     "hasty-contraction": 3,
     "lookahead-loss": BOUND,
-    "stopping-rule": "gamma / (1 - gamma) * norm(f - T(f))",
+    "stopping-rule": "gamma / (1 - gamma) * max(abs(f - T(f)))",
     "values-from-below": [3],
     "unlucky-greed": bandit([0, 1], ["19/2", "19/2"]),
     "slow-improvement": {
@@ -46,7 +65,7 @@ KEY = {
         "values": {"pi": [[1, 0], [1, 0]]},
     },
     "free-improvement": "step 4",
-    "every-start": "2 and 4",
+    "every-start": "Keep assumptions 2 & 4.",
     "iteration-error": "gamma**t / (1 - gamma)",
     "greedy-improves": [
         "sum_a(rho * Q(pi)) >= V(pi)",
@@ -237,7 +256,7 @@ def test_an_instance_may_be_saved_in_rounded_numbers(third, score):
     assert COURSE["long-journey"].grade(json.dumps(rounded)).score == score
 
 
-@pytest.mark.parametrize("answer", ["2.0", 2.0, "2.", "{2}", "(2)"])
+@pytest.mark.parametrize("answer", ["2.0", 2.0, "2.", "{2}", "(2)", "Line #2", "step: 2"])
 def test_a_number_may_be_written_as_people_write_it(answer):
     assert COURSE["one-gain"].grade(answer).score == 1
 
@@ -259,6 +278,71 @@ def test_a_let_does_not_give_the_answer_away():
 def test_either_of_two_sufficient_assumptions_will_do_but_not_both():
     grade = COURSE["trust-the-programme"].grade
     assert [grade(x).score for x in ("2", "4", "2, 4", "1, 3", "none")] == [1, 1, 0, 0, 0]
+
+
+def marks_of(exercise, *answers):
+    return [(x.score, x.basis) for x in map(exercise.grade, answers)]
+
+
+def test_assumptions_that_are_only_unrefuted_earn_nothing_unless_they_are_accepted():
+    @theorem
+    def fails_far_away(t: Count):
+        assume(t <= 100)
+        assume(gamma <= 0.5)
+        return log(log(t + 2)) <= 99
+
+    unsettled = 0, "inconclusive"
+    assert marks_of(needed(fails_far_away), "none") == [unsettled]
+    with pytest.raises(Flawed) as flaw:
+        needed(fails_far_away).solved()
+    assert "accept=" in flaw.value.fix
+    keyed = needed(accept=[[1]])(fails_far_away)
+    assert marks_of(keyed, "none", 1, [1, 2]) == [unsettled, (1, "unrefuted"), (0, "unrefuted")]
+
+
+def test_an_assumption_is_needed_if_the_claim_has_no_value_without_it():
+    @theorem
+    def pole(x: Real):
+        assume(x >= 1)
+        assume(gamma <= 0.5)
+        return 1 / (x - 1 / 7) ** 2 > 0
+
+    assert marks_of(needed(pole), "none", 1) == [(0, "certified"), (1, "proved")]
+
+
+@pytest.mark.parametrize("accept", [[[1]], [[1, 3]], [[3], [1, 3]], [[5]], [3], "3"])
+def test_an_accepted_answer_that_is_wrong_is_the_instructors_error(accept):
+    with pytest.raises(Flawed):
+        replace(COURSE["values-from-below"], accept=accept).solved()
+
+
+def test_a_line_that_is_neither_refuted_nor_proved_is_left_to_the_instructor(monkeypatch):
+    @false_line
+    @theorem
+    def two_false(t: Count):
+        step(log(log(t + 2)) <= 99)
+        step(t <= 1)
+        return t <= 1
+
+    monkeypatch.setattr(FALSE_LINE, "GRADING", replace(FALSE_LINE.GRADING, effort=0.01))
+    assert marks_of(two_false, 1) == [(0, "inconclusive")]
+
+
+def test_an_irrational_ratio_is_certified_to_12_digits_or_is_not_judged():
+    @attain()
+    @theorem
+    def flat(p: Dist):
+        return entropy(p) <= log(S)
+
+    @attain()
+    @theorem
+    def cancels(x: Pos):
+        return exp(x) + 1 / 10 - exp(x) * exp(0 * x) <= 1
+
+    mdp = {"P": [[[1, 0]]] * 2, "r": [[0]] * 2, "gamma": 0, "mu": [1, 0]}
+    mark = flat.grade({"mdp": mdp, "values": {"p": ["1/2", "1/2"]}})
+    assert mark.score == 1 and "12 digits" in mark.feedback
+    assert marks_of(cancels, {"mdp": mdp, "values": {"x": 30000}}) == [(0, "inconclusive")]
 
 
 def test_any_false_line_will_do_and_a_true_one_will_not():

@@ -131,10 +131,36 @@ def test_points_names_and_reasons_reach_the_marks(exercise):
     first, second = json.loads(Path("marks.json").read_text())
     assert (first["name"], first["total"], second["total"]) == ("Zoë [2J", 6.5, 0)
     assert first["marks"]["one-reward"]["reason"] == "Rewards add up."
-    assert "neither accepted nor refuted" in second["problems"][0]
+    assert "too long, or was not derived" in second["problems"][0]
     for part in ("6.5 of 11.5", "Reason: No idea.", "V(pi) = ", "too long a step"):
         assert part in " ".join(marked.out.split())
     assert exercise("--marks", "marks.json", "--json").json == [first, second]
+
+
+@pytest.mark.parametrize(
+    ("typed", "reason"),
+    [
+        ('{“one-reward”: {"answer": "2”, “reason": “it’s large”}}', "it’s large"),
+        ('{"one-reward": {"answer": [2,], "reason": "a “b”, ]",},\r\n}', "a “b”, ]"),
+        (r'{"one-reward": {"answer": 2, "reason": "\gamma \nu \"x\""}}', r'\gamma \nu "x"'),
+        ('{"one-reward": {"answer": "2"\n"reason": "one\ntwo"}\n"name": ""}', "one\ntwo"),
+    ],
+)
+def test_a_slip_in_typing_json_costs_no_mark(exercise, typed, reason):
+    Path("class").mkdir()
+    Path("class/sheet.json.txt").write_text(typed, "utf-8-sig")
+    (sheet,) = exercise("class", "--json").json
+    assert (sheet["total"], sheet["marks"]["one-reward"]["reason"]) == (2, reason)
+
+
+def test_what_is_not_marked_is_named(exercise):
+    write("class/a.docx", {"one-reward": 2})
+    Path("class/b.json").write_text(r"{\rtf1 one-reward: 2}")
+    Path("class/c.json").write_text('{"name": "a\nb",\n"one-reward": 1, 2}')
+    marked = exercise("class", "--json")
+    assert "a.docx" in marked.err and [x["total"] for x in marked.json] == [None, None]
+    assert "plain text" in marked.json[0]["problems"][0]
+    assert "line 3" in marked.json[1]["problems"][0]
 
 
 def test_a_students_text_stays_text_in_a_spreadsheet(exercise):

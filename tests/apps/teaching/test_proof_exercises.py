@@ -5,6 +5,7 @@ import pytest
 from theorycheck import InputError
 from theorycheck.apps.teaching.exercises import exercises, prove, small_steps
 from theorycheck.apps.teaching.exercises.exercise import Flawed
+from theorycheck.apps.teaching.exercises.written_steps import with_chains, written_steps
 from theorycheck.discounted import (
     Nat,
     P,
@@ -28,6 +29,7 @@ from theorycheck.discounted import (
     vi,
 )
 from theorycheck.kernel.proofs.facts import FACTS
+from theorycheck.syntax.text import text
 
 IMPROVES = exercises()["greedy-improves"]
 FIRST, SECOND, THIRD = PROOF = [
@@ -69,6 +71,7 @@ def test_the_instructors_steps_earn_full_marks(key):
         ],
         ["V(pi) = T(V(pi), pi) <= T(V(pi))", "= T(V(pi), rho)", FIRST, SECOND, THIRD],
         [FIRST, SECOND, "<= gamma * max(V(pi) - V(rho))", "V(rho) >= V(pi)"],
+        [f"1. {FIRST}", f"2) {SECOND}", f"3. {THIRD}"],
     ],
 )
 def test_a_proof_may_be_written_as_people_write_it(answer):
@@ -188,6 +191,24 @@ def test_the_textbook_proofs_of_first_exercises_are_accepted():
 
     for exercise in largest_value, contraction, rate, greedy_loss:
         assert exercise.solved()[1].score == 1
+
+
+def test_a_chain_is_one_premise_unless_its_signs_disagree():
+    @prove(limit=2)
+    @theorem
+    def improvement(pi: Policy, rho: Policy):
+        assume(T(V(pi), rho) >= V(pi))
+        return V(rho) >= V(pi)
+
+    chain = [
+        "V(rho) - V(pi) = T(V(rho), rho) - V(pi)",
+        "... >= T(V(rho), rho) - T(V(pi), rho)",
+        "... >= gamma * min(V(rho) - V(pi))",
+    ]
+    mark = improvement.grade(chain)
+    assert mark.score == 1 and "by the chain that ends at line 3" in mark.evidence
+    steps = written_steps(improvement.shown, ["0 <= 1 < 2 == 2 >= gamma", "r <= 1"])
+    assert [text(x.claim.conclusion) for x in with_chains(steps) if x.links] == ["0 < 2"]
 
 
 def test_an_exercise_that_no_proof_could_be_fair_to_is_flawed(optimality):

@@ -106,7 +106,9 @@ def command(
 
 
 def _holds_sheets(name: str) -> bool:
-    return name.lower().endswith(".json") or (bool(name) and Path(name).is_dir())
+    from theorycheck.apps.teaching.exercises.sheets import has_sheet_name
+
+    return has_sheet_name(name) or (bool(name) and Path(name).is_dir())
 
 
 def _saves_csv(output: OutputOptions) -> bool:
@@ -116,12 +118,12 @@ def _saves_csv(output: OutputOptions) -> bool:
 def _answer(given: str, exercise: Exercise) -> Any:
     """A file holds the answer alone, or is a sheet."""
     from theorycheck.apps.teaching.exercises.course import look_up
-    from theorycheck.apps.teaching.exercises.sheets import response
-    from theorycheck.io.files import read_json
+    from theorycheck.apps.teaching.exercises.sheets import has_sheet_name, response
+    from theorycheck.apps.teaching.exercises.typed_json import read_typed_json
 
-    if not given.lower().endswith(".json"):
+    if not has_sheet_name(given):
         return given
-    data = read_json(Path(given))
+    data = read_typed_json(Path(given))
     for key in data if isinstance(data, dict) and "mdp" not in data else ():
         if look_up(key, {exercise.id: exercise}):
             return response(data[key]).answer
@@ -158,14 +160,17 @@ def _solve(chosen: Mapping[str, Exercise], output: OutputOptions) -> None:
 
 
 def _sheets(paths: list[Path], outputs: list[Path]) -> list[Path]:
-    """Each file once. A folder's are found here, and leave out what this command writes."""
-    from theorycheck.apps.teaching.exercises.sheets import sheets_in
+    """Each sheet once, but for what this command writes. A folder's other files are named."""
+    from theorycheck.apps.teaching.exercises.sheets import files_in, has_sheet_name, on_one_line
     from theorycheck.io.outputs import same_file
 
-    found = (y for x in paths for y in (sheets_in(x) if x.is_dir() else [x]))
-    return [
-        x for x in dict.fromkeys(found) if x in paths or not any(same_file(x, y) for y in outputs)
-    ]
+    found = dict.fromkeys(y for x in paths for y in (files_in(x) if x.is_dir() else [x]))
+    files = [x for x in found if x in paths or not any(same_file(x, y) for y in outputs)]
+    for other in (x for x in files if not has_sheet_name(x)):
+        typer.echo(
+            on_one_line(f"note: {other} does not end in .json, and is not marked."), err=True
+        )
+    return list(filter(has_sheet_name, files))
 
 
 def _marked(course: Mapping[str, Exercise], sheets: list[Path]) -> list[Marked]:

@@ -7,7 +7,7 @@ false_line, needed, repair, attain, prove   the five kinds
 bounds, instances, looseness                what marks a repaired bound
 written_steps, small_steps                  what marks a proof
 course, handout                             a file of exercises, and what students are given
-sheets, marks, gradebooks                   what they hand in, what it earns, and its exports
+sheets, typed_json, marks, gradebooks       what they hand in, what it earns, and its exports
 """
 
 from theorycheck.apps.teaching.exercises.attain import attain

@@ -43,6 +43,7 @@ from theorycheck.syntax.theorem import Theorem
 
 _WORK = 5 * SECOND
 _RELABELLINGS = 256
+_TOLERANCE = fmpq(1, 10**12)  # for an irrational ratio that intervals cannot tell from the goal
 _DENOMINATOR, _FLOAT_DIGITS = 10**4, 14  # of a fraction that a float may stand for
 
 
@@ -134,8 +135,8 @@ class Attain(Exercise):
         if self._form:
             axes = "[h][s][a][s']" if self.claim.setting == "episodic" else "[s][a][s']"
             yield (
-                "Answer with an object of this form, in any allowed size, with a number such as "
-                f'`0.5` or `"1/3"` for each `"?"`. `P` is indexed `{axes}`.'
+                "In place of the answer's quotes, put an object of this form, in any allowed size. "
+                f'Each `"?"` is a number such as `0.5` or `"1/3"`. `P` is indexed `{axes}`.'
             )
             yield Verbatim(_on_few_lines(self._form))
 
@@ -153,40 +154,49 @@ class Attain(Exercise):
                 return instances.dump(found.instance, self.claim)
         raise self.flaw("the search found no instance that reaches its ratio")
 
-    def _reaches(self, ratio: balls.Number) -> bool:
+    def _above_goal(self, ratio: balls.Number) -> bool | None:
+        """None if intervals cannot tell, as they cannot of two equal irrational numbers."""
         try:
             return balls.compare(ratio, numbers.read(self.target, "`ratio`")) >= 0
-        except Undecided:  # they agree in all the digits of an enclosure
-            return True
+        except Undecided:
+            return None
 
-    def _measured(self, instance: Instance) -> tuple[balls.Number, Entry] | str:
-        """The ratio with its entry, or why there is none."""
+    def _reaches(self, ratio: balls.Number) -> bool:
+        if (is_above := self._above_goal(ratio)) is None:
+            return bool(self._above_goal(balls.divide(ratio, 1 - _TOLERANCE)))
+        return is_above
+
+    def _measured(self, instance: Instance) -> tuple[balls.Number, Entry] | Mark:
+        """The ratio with its entry, or the mark of an instance that has none."""
         certificate = certify(self.claim, instance)
+        if certificate.undecided:
+            return Mark(0, "inconclusive", f"The instance cannot be judged: {certificate.reason}.")
         if certificate.status is Status.UNUSABLE:
-            return f"The instance does not count, since {certificate.reason}."
+            return Mark(0, "certified", f"The instance does not count, since {certificate.reason}.")
         if certificate.status is Status.FAILS:
             raise self.flaw("this answer is a counterexample to its claim")
-        with suppress(Undecided):
-            if found := Ratio.of(self.claim).exactly(instance):
-                return found
-        return "The larger side is nowhere above 0, so there is no ratio."
+        try:
+            found = Ratio.of(self.claim).exactly(instance)
+        except Undecided:
+            return Mark(0, "inconclusive", "The ratio of the sides could not be computed.")
+        return found or Mark(0, "certified", "There is no ratio: the larger side is never above 0.")
 
     def _mark(self, answer: Any) -> Mark:
         instance, note = instances.load(_as_data(answer), self.claim), ""
         with metered(_WORK):
             best = self._measured(instance)
-            if isinstance(best, str) or not self._reaches(best[0]):
+            if isinstance(best, Mark) or not self._reaches(best[0]):
                 meant = self._measured(other := _unrounded(self.claim, instance))
-                if not isinstance(meant, str) and (
-                    isinstance(best, str) or self._reaches(meant[0])
+                if not isinstance(meant, Mark) and (
+                    isinstance(best, Mark) or self._reaches(meant[0])
                 ):
                     instance, best, note = other, meant, " Rounded numbers were read as fractions."
-        if isinstance(best, str):
-            return Mark(0, "certified", best)
+        if isinstance(best, Mark):
+            return best
         with suppress(TooMuchWork), metered(_WORK):
             for other in () if self._reaches(best[0]) else _relabelled(self.claim, instance):
                 found = self._measured(other)
-                if not isinstance(found, str) and as_float(found[0]) > as_float(best[0]):
+                if not isinstance(found, Mark) and as_float(found[0]) > as_float(best[0]):
                     instance, best, note = other, found, " Its actions were reordered, for a tie."
         ratio, entry = best
         partial = floor(100 * max(0, 2 * as_float(ratio) / self.target - 1) + 1e-9) / 100
@@ -194,6 +204,8 @@ class Attain(Exercise):
         feedback = f"The sides have a ratio of {short(ratio, 8)}, and the goal is {self.target}."
         if score < 1:
             feedback += " The mark rises evenly from nothing, at half of the goal."
+        elif self._above_goal(ratio) is None:
+            feedback += " Intervals cannot tell them apart, and show that they share 12 digits."
         shown = rendering.witness(self.claim, instance, entry, explained=True)
         return Mark(score, "certified", feedback + note, shown)
 

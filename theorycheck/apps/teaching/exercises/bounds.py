@@ -11,6 +11,7 @@ from theorycheck.core.kinds import KINDS
 from theorycheck.core.rewrite import rewrite
 from theorycheck.core.terms import Arithmetic, Bound, Call, Literal, Named, Term, Variable, written
 from theorycheck.core.types import SCALAR
+from theorycheck.core.words import Word
 from theorycheck.library import read
 from theorycheck.syntax.claim import Claim
 from theorycheck.syntax.text import text
@@ -44,7 +45,7 @@ def quantities(term: Term) -> Iterator[Term]:
 
 @lru_cache(maxsize=4096)
 def meaning(term: Any, around: tuple[Bound, ...] = ()) -> Hashable:
-    """A key that ignores lets, the names of loop variables, and the order in `norm(x - y)`."""
+    """A key that ignores lets, the names of loop variables, and how a norm is spelt."""
     if isinstance(term, tuple):
         return tuple(meaning(x, around) for x in term)
     if not isinstance(term, Term):
@@ -54,9 +55,17 @@ def meaning(term: Any, around: tuple[Bound, ...] = ()) -> Hashable:
             return meaning(body, around)
         case Bound() if term in around:
             return Bound, around[::-1].index(term)
-        case Call(word=word, args=(Arithmetic(op="-", args=sides),)) if word.name in _EVEN:
-            return word, frozenset(meaning(x, around) for x in sides)
+        case Call(word=word, args=(x,)) if word.name in _EVEN:
+            return word.name, _up_to_sign(x, around)
+        case Call(word=Word(name="max"), args=(Call(word=Word(name="abs"), args=(x,)),)):
+            return "norm", _up_to_sign(x, around)
     return type(term), *(meaning(getattr(term, x.name), around + term.binds) for x in fields(term))
+
+
+def _up_to_sign(term: Term, around: tuple[Bound, ...]) -> Hashable:
+    if isinstance(term, Arithmetic) and term.op == "-":
+        return frozenset(meaning(x, around) for x in term.args)
+    return meaning(term, around)
 
 
 def with_unknowns(claim: Claim) -> Claim:

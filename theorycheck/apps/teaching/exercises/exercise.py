@@ -26,6 +26,7 @@ from theorycheck.syntax.theorem import Theorem
 
 GRADING = Budget(seed=0, effort=1)
 _NAMES = "Use the names in the question, and functions such as `exp(x)` and `sqrt(x)`."
+_FILLERS = ("and", "keep", "only", "line", "number")  # around the numbers of a choice
 BRIEF, GLANCE = replace(GRADING, effort=0.15), replace(GRADING, effort=0.03)
 
 
@@ -205,14 +206,15 @@ def without_unread_lets(claim: Claim, further: Iterable[Term] = ()) -> Claim:
 
 
 def choices(answer: Any, among: int, noun: str) -> list[int]:
-    """The numbers in 2, [1, 3], "1, 3" or "none"."""
+    """The numbers in 2, [1, 3], "keep 1 and 3" or "none"."""
     if isinstance(answer, str):
-        words = re.findall(r"[^\s,;\[\](){}]+", answer.lower())
-        answer = [] if words == ["none"] else [x for x in words if x not in ("and", noun)]
-        answer = answer if words else [""]
+        typed = re.findall(r"[^\s,;&#:\[\](){}]+", answer.lower().rstrip(". "))
+        words = [x for x in typed if x.removesuffix("s") not in (noun, *_FILLERS)]
+        answer = [] if words == ["none"] else words or [answer]
     given = answer if isinstance(answer, list) else [answer]
     found = [re.sub(r"\.0*$", "", str(x).strip()) for x in given]
     known = [str(k) for k in range(1, among + 1)]
     if unknown := [x for x in found if x not in known]:
-        raise InputError(f"{unknown[0][:40]!r} names no {noun}.", f"They run from 1 to {among}.")
+        fix = f"Answer with numbers from 1 to {among}, and put any other text under `reason`."
+        raise InputError(f"`{unknown[0][:40]}` is the number of no {noun}.", fix)
     return sorted(set(map(int, found)))

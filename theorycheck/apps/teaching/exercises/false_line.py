@@ -22,6 +22,8 @@ from theorycheck.search.result import Result, Verdict
 from theorycheck.syntax.theorem import Theorem
 from theorycheck.verdicts.steps import Proof
 
+_LONGER = 4  # times the usual search
+
 
 @cache
 def _checked(theorem: Theorem, number: int) -> Result:
@@ -30,7 +32,7 @@ def _checked(theorem: Theorem, number: int) -> Result:
     result = proof.check(number, GRADING).result
     if result.verdict in (Verdict.REFUTED, Verdict.PROVED):
         return result
-    return proof.check(number, replace(GRADING, effort=4)).result
+    return proof.check(number, replace(GRADING, effort=_LONGER * GRADING.effort)).result
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,14 +67,10 @@ class FalseLine(Exercise):
         self.solution()
         if result.verdict is Verdict.PROVED:
             proof = indent(result.outcome.account(), "  ") if result.outcome else ""
-            return Mark(0, "proved", f"{step} is true, so the fault is in another step.", proof)
-        if result.verdict is Verdict.INCONCLUSIVE:
-            raise self.flaw(f"{step.lower()} cannot be judged, since {result.reason.rstrip('.')}")
-        return Mark(
-            0,
-            "unrefuted",
-            f"No counterexample to {step.lower()} was found, and another has one.",
-        )
+            feedback = f"{step} is {result.headline}, so the fault is in another step."
+            return Mark(0, "proved", feedback, proof)
+        feedback = f"{step} was neither refuted nor proved, and another step has a counterexample."
+        return Mark(0, "inconclusive", feedback)
 
 
 @overload

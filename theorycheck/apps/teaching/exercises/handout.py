@@ -66,8 +66,8 @@ def _opening(homework: Homework) -> Iterator[Block]:
     yield (
         f"It is out of {total}. Put your name and your answers into `{SHEET}`, and hand that in. "
         "Type a formula between the quotes as Python would have it, with every `*`, as in "
-        '`"3 * x**2 / (1 + x)"`. Put an object in place of the quotes. You may add a `reason`, for '
-        "your instructor to read. A comparison of arrays must hold in every entry."
+        '`"3 * x**2 / (1 + x)"`. You may add a `reason`, for your instructor to read. A '
+        "comparison of arrays must hold in every entry."
     )
     if proof := next(iter(_proofs(homework)), None):
         yield "If you have theorycheck, you can try a proof before you hand it in:"

@@ -15,7 +15,7 @@ from theorycheck.io.files import read_json
 _TO_REVIEW = {
     "invalid": "could not be read",
     "inconclusive": "could not be judged",
-    "unproved": "has a step that was neither accepted nor refuted",
+    "unproved": "has a step that is too long, or was not derived",
 }
 
 

@@ -26,9 +26,14 @@ from theorycheck.apps.teaching.exercises.small_steps import (
     Derived,
     citable,
     derived,
+    derived_from,
     is_elementary,
 )
-from theorycheck.apps.teaching.exercises.written_steps import WrittenStep, written_steps
+from theorycheck.apps.teaching.exercises.written_steps import (
+    WrittenStep,
+    with_chains,
+    written_steps,
+)
 from theorycheck.core.errors import InputError, did_you_mean
 from theorycheck.io.document import WIDTH, Block, Verbatim
 from theorycheck.io.tables import plural
@@ -93,10 +98,10 @@ class Prove(Exercise):
         yield (
             "Each comparison, and then the claim, must follow from at most "
             f"{plural(self.most_premises, 'premise')}. These count as one each: an earlier "
-            "comparison, an assumption, one use of a Bellman equation, the choice of a greedy "
-            "action, one use of a standard inequality, an average over the next state, and an "
-            "induction. Algebra, and bounding an entry by the maximum, are free, and two "
-            "comparisons may always be combined. Only a whole proof earns marks."
+            "comparison or a whole chain of them, an assumption, one use of a Bellman equation, "
+            "the choice of a greedy action, one use of a standard inequality, an average over the "
+            "next state, and an induction. Algebra, and bounding an entry by the maximum, are "
+            "free, and two comparisons may always be combined. Only a whole proof earns marks."
         )
         if self.citing:
             yield "You may also cite, as one premise each:"
@@ -150,16 +155,27 @@ class Prove(Exercise):
         if mark := self._evaluated(steps):
             return mark
         with_definitions = steps[-1].claim if steps else self.shown
-        steps.append(WrittenStep(_CONCLUSION, with_definitions.revised(self.shown.conclusion)))
+        conclusion = WrittenStep(_CONCLUSION, with_definitions.revised(self.shown.conclusion))
+        mark = self._derived([*steps, conclusion], limit)
+        if mark.basis == "unproved" and (chained := with_chains(steps)) != steps:
+            return self._derived([*chained, conclusion], limit)
+        return mark
+
+    def _derived(self, steps: Sequence[WrittenStep], limit: int) -> Mark:
         lines: list[Derived] = []
         for step in steps:
-            if not (line := derived(step.claim, lines, self._facts, limit)):
+            if step.links:
+                line = derived_from(step.claim, {k: lines[k] for k in step.links}, self._facts)
+            else:
+                line = derived(step.claim, lines, self._facts, limit)
+            if not line:
                 return self._underived(step, _account(steps, lines))
             lines.append(line)
-            if not line.is_within(limit):
+            if not (step.links or line.is_within(limit)):
                 feedback = (
                     f"{_quoted(step)} is true, but is too long a step: it takes "
-                    f"{plural(line.size, 'premise')}, and the limit is {limit}. Split it."
+                    f"{plural(line.size, 'premise')}, and the limit is {limit}. Put in a line "
+                    "that leads to it."
                 )
                 return Mark(0, "unproved", feedback, _account(steps, lines))
         if _is_one_step(lines):

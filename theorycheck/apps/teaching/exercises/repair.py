@@ -260,21 +260,23 @@ class Repair(Exercise):
         statement = self._that("<=", self._left, bound).statement
         return Proof(statement, lemmas).quickly_proved(0, GRADING) is not None
 
-    def _searched(self, bound: Term) -> Result:
-        claim = self._that("<=", self._left, bound)
+    def _soon_refuted(self, claim: Claim) -> Result | None:
+        """At the reference's worst cases, by a brief search, or at extreme scales."""
+        if (result := self._refuted_on(claim, self._worst_cases)) is not None:
+            return result
         if (result := search(claim, BRIEF)).counterexample:
             return result
         if counterexample := self._at_extremes(claim):
             return refutation(claim, counterexample, GRADING.seed, Coverage())
-        return search(claim, LONG_SEARCH)
+        return None
 
     @cache  # noqa: B019 (an exercise lasts as long as its module)
     def _standing(self, given: Term) -> Verdict:
         """The verdict on one of the instructor's own bounds."""
         if self._holds_by_proof(given):
             return Verdict.PROVED
-        result = self._refuted_on(self._that("<=", self._left, given), self._worst_cases)
-        verdict = (self._searched(given) if result is None else result).verdict
+        result = self._soon_refuted(claim := self._that("<=", self._left, given))
+        verdict = (search(claim, LONG_SEARCH) if result is None else result).verdict
         if verdict is not Verdict.UNREFUTED:
             raise self.flaw(f"its bound `{text(given)}` is {verdict}")
         return verdict
@@ -286,10 +288,10 @@ class Repair(Exercise):
             below = (x for x in self._full_answers if self._is_at_most(x, bound))
             if (given := next(below, None)) is not None:
                 return self._standing(given)
-            result = self._refuted_on(claim, self._worst_cases)
+            result = self._soon_refuted(claim)
         if result is None and self._holds_by_proof(bound):
             return Verdict.PROVED
-        result = self._searched(bound) if result is None else result
+        result = search(claim, LONG_SEARCH) if result is None else result
         if result.counterexample:
             feedback = "The bound is false: on this instance the left side is above it."
             return Mark.shown_by(result, 0, feedback)
@@ -331,8 +333,6 @@ class Repair(Exercise):
 
     def _excess(self, bound: Term) -> looseness.Excess | None:
         """Where the bound is furthest above the largest of the answers that earn full marks."""
-        if any(self._is_at_most(bound, x) for x in self._full_answers):
-            return None
         largest = reduce(lambda x, y: self.claim.term("max(x, y)", x=x, y=y), self._full_answers)
         narrowed = (*self.claim.stated_assumptions, *self._measured_where)
         claim = self.claim.revised(compare("<=", bound, largest), narrowed)
@@ -346,10 +346,12 @@ class Repair(Exercise):
             return verdict
         holds, basis = "The bound is proved", str(verdict)
         if verdict is not Verdict.PROVED:
-            holds = "The bound follows from the reference, which is unrefuted"
+            holds = "The bound follows from the instructor's, which is unrefuted and not proved"
+        if any(self._is_at_most(bound, x) for x in self._full_answers):
+            return Mark(1, basis, f"{holds}. It is as tight as the reference.")
         excess = self._excess(bound)
         if not excess or (score := round(1 / excess.ratio, 2)) == 1:
-            return Mark(1, basis, f"{holds}. It is as tight as the reference.")
+            return Mark(1, basis, f"{holds}. A search found it no looser than the reference.")
         ratio, earns = excess.ratio, f"so it earns 1/{excess.ratio:.4g} of the points"
         if ratio >= LOOSEST:
             score, earns = 0, f"so it earns nothing: the limit is {LOOSEST} times"

@@ -8,8 +8,8 @@ from typing import Any
 
 from theorycheck.apps.teaching.exercises.course import find, look_up
 from theorycheck.apps.teaching.exercises.exercise import Exercise
+from theorycheck.apps.teaching.exercises.typed_json import read_typed_json
 from theorycheck.core.errors import InputError
-from theorycheck.io.files import read_json
 
 NAME = "name"
 _LONGEST_NAME, _DEEPEST = 200, 30
@@ -76,7 +76,7 @@ def on_one_line(text: str) -> str:
 
 
 def read_sheet(path: Path, course: Mapping[str, Exercise]) -> Sheet:
-    if not isinstance(given := read_json(path), dict):
+    if not isinstance(given := read_typed_json(path), dict):
         raise InputError(f"{path} is not a JSON object of answers by id.")
     name, responses, problems = "", dict[str, Response](), []
     for key, value in given.items():
@@ -95,13 +95,18 @@ def read_sheet(path: Path, course: Mapping[str, Exercise]) -> Sheet:
     return Sheet(name, responses, problems)
 
 
-def sheets_in(folder: Path) -> list[Path]:
-    """The JSON files at any depth, but for hidden ones and links, which may lead to the key."""
+def has_sheet_name(path: Path | str) -> bool:
+    """Notepad and TextEdit add `.txt` to a name."""
+    return str(path).lower().endswith((".json", ".json.txt"))
 
-    def is_sheet(path: Path) -> bool:
+
+def files_in(folder: Path) -> list[Path]:
+    """The files at any depth, but for hidden ones and links, which may lead to the key."""
+
+    def is_handed_in(path: Path) -> bool:
         inside = path.relative_to(folder)
         is_hidden = any(part.startswith(".") for part in inside.parts)
         is_direct = path.resolve() == folder.resolve() / inside
-        return path.suffix.lower() == ".json" and path.is_file() and is_direct and not is_hidden
+        return path.is_file() and is_direct and not is_hidden
 
-    return sorted(filter(is_sheet, folder.rglob("*")))
+    return sorted(filter(is_handed_in, folder.rglob("*")))

@@ -129,6 +129,14 @@ def _attempt(
     )
 
 
+def derived_from(
+    claim: Claim, links: Mapping[int, Derived], facts: Sequence[Fact]
+) -> Derived | None:
+    """A derivation from these lines, with no fact that counts as a premise."""
+    uncounted = [x for x in facts if x.name in _UNCOUNTED]
+    return _attempt(claim, links, facts, uncounted, _WORK)
+
+
 def derived(
     claim: Claim, earlier: Sequence[Derived], facts: Sequence[Fact], enough: int = 0
 ) -> Derived | None:

@@ -1,12 +1,13 @@
 """Reading a student's proof: a list of definitions and comparisons, as text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from theorycheck.core.build import compare
 from theorycheck.core.errors import InputError
-from theorycheck.core.terms import Compare, conjuncts, written
+from theorycheck.core.terms import Compare, Term, conjuncts, written
 from theorycheck.library import read
 from theorycheck.syntax.claim import Claim
 from theorycheck.syntax.orders import is_up_to_a_constant
@@ -18,6 +19,7 @@ MOST_STEPS = 30  # comparisons in one proof; it may have as many definitions
 
 _DEFINITION = re.compile(r"(\w+) ?(?:\([\w, ]*\))? ?:?=(?!=)")
 _CONTINUATION = re.compile(r"(?:\.\.\. ?)?(?=[<>=])")
+_NUMBERING = re.compile(r"^\d+[.)] +(?=[\w(]|\.\.\.)")
 _EQUALS = re.compile(r"(?<![<>=!:])=(?!=)")
 
 
@@ -25,15 +27,16 @@ _EQUALS = re.compile(r"(?<![<>=!:])=(?!=)")
 class WrittenStep:
     label: str
     claim: Claim  # the exercise's, with the student's definitions, and one comparison to conclude
+    links: tuple[int, ...] = ()  # the positions of the steps of a chain, if this joins its ends
 
 
 def _lines(answer: Any) -> list[str]:
-    """The lines that are not blank, without their reasons."""
+    """The lines that are not blank, without their numbers and reasons."""
     given = re.split(r"[\n;]", re.sub(r"#.*", "", answer)) if isinstance(answer, str) else answer
     if not isinstance(given, list) or not all(isinstance(x, str) for x in given):
         fix = 'Give a list of texts, such as `["V(pi) <= Vstar  # a reason", "... <= 1"]`.'
         raise InputError("The answer is not a list of steps.", fix)
-    lines = [line for x in given if (line := x.partition("#")[0].strip())]
+    lines = [_NUMBERING.sub("", line) for x in given if (line := x.partition("#")[0].strip())]
     if len(lines) > 2 * MOST_STEPS:
         raise _too_long()
     return lines
@@ -89,6 +92,37 @@ def _steps(claim: Claim, lines: list[str]) -> Iterator[WrittenStep]:
         for k, previous in enumerate(parts, 1):
             label = f"line {number}, part {k}" if parts[1:] else f"line {number}"
             yield WrittenStep(label, claim.revised(previous))
+
+
+def _joined(first: Term, second: Term) -> Compare | None:
+    """`a <= c`, from `a <= b` and `b <= c`. None if the two form no chain."""
+    if not (isinstance(first, Compare) and isinstance(second, Compare)):
+        return None
+    signs = sorted({first.op, second.op} - {"=="}, key=len)  # a strict one first
+    if written(first.right) != written(second.left) or len({x[0] for x in signs}) > 1:
+        return None
+    try:
+        return compare(signs[0] if signs else "==", written(first.left), written(second.right))
+    except InputError:  # the ends have axes that do not match
+        return None
+
+
+def with_chains(steps: Sequence[WrittenStep]) -> list[WrittenStep]:
+    """The steps, and after each chain of them the comparison of its ends, as a reader takes it."""
+    chains: list[tuple[Term, list[WrittenStep]]] = []
+    for step in steps:
+        if chains and (ends := _joined(chains[-1][0], step.claim.conclusion)) is not None:
+            chains[-1] = ends, [*chains[-1][1], step]
+        else:
+            chains.append((step.claim.conclusion, [step]))
+    found: list[WrittenStep] = []
+    for whole, links in chains:
+        found += links
+        if links[1:]:
+            label = f"the chain that ends at {links[-1].label}"
+            positions = tuple(range(len(found) - len(links), len(found)))
+            found.append(WrittenStep(label, links[-1].claim.revised(whole), positions))
+    return found
 
 
 def written_steps(claim: Claim, answer: Any) -> list[WrittenStep]:

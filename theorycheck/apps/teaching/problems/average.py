@@ -43,7 +43,7 @@ def one_gain(pi: Policy) -> Claim:
     return sum(d(pi) * pi * r) + bias(pi) == T(bias(pi), pi)
 
 
-@needed
+@needed(accept=[[2], [4]])
 @theorem
 def trust_the_programme() -> Claim:
     """When does the linear programme give the best gain from every state?

@@ -131,7 +131,7 @@ def free_improvement(pi: Policy, rho: Policy) -> Claim:
     return J(rho) >= J(pi)
 
 
-@needed
+@needed(accept=[[2, 4]])
 @theorem
 def every_start(pi: Policy, eps: Pos, c: Prob) -> Claim:
     """When is a policy that is good on average good from every state?
