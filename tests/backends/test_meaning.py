@@ -32,6 +32,8 @@ EPISODIC = MDP(np.stack([STAY_OR_SWAP] * 3), np.stack([PAY] * 3), mu=[1, 0], epi
         (DISCOUNTED, "0.1 + 1/3", F(13, 30)),
         (DISCOUNTED, "2^3^2 − γ·2", 511),
         (DISCOUNTED, "-2**2", -4),
+        (DISCOUNTED, "grad(0)", [[F(-3, 32), F(3, 32)], [F(5, 32), F(-5, 32)]]),
+        (DISCOUNTED, "derivative(lambda x: sum(2 * (x + r)), 1)", 8),
         (DISCOUNTED, "sum_a(pistar · Qstar)^2 + sum(chain(uniform)**2)", [2, 5]),
         (DISCOUNTED, "indicator(Vstar <= 1 if S > 1 else gamma > 0)", [1, 0]),
         (DISCOUNTED, "0**0 + ratio(0, 0) + sum(1 for k in range(3, 1))", 1),

@@ -46,6 +46,7 @@ def test_a_contraction_agrees_with_its_iteration(update, seed):
     [
         ("fix(lambda x: 2 * x - 3, 0)", 3),  # iteration does not reach it
         ("fix(lambda x: x * x - 2, 3)", 2),
+        ("sum(fix(lambda x: Qstar, r))", 4),
         ("fix(lambda z: (z[1] / 2 + r, sum(z[0]) / 4), (0 * r, 0))[1]", F(1, 2)),
     ],
 )

@@ -42,6 +42,8 @@ VARIABLES = "f: Table, v: Vector, pi: Policy, t: Nat, M: Model"
         ("J(π) == μ · V(π)", "`mu @ V(pi)`"),
         ("chain(π)⋅chain(π) <= 1", "`chain(pi) @ chain(pi)`"),
         ("all(P(s) <= 1 for s in States)", "`P[...]`"),
+        ("sum([vi(v, k) for k in range(t)]) <= v", "`sum(e for ...)`"),
+        ("max([v, Vstar]) <= v", "`max(x, y)`"),
         ("V(pi') <= 1", "pi2"),
         ("2(1-gamma) <= 2", "2 * ..."),
         ("2gamma <= 2", "2 * ..."),

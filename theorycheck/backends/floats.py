@@ -162,7 +162,9 @@ class Evaluation:
         match term:
             case terms.Arithmetic(op=op, args=args):
                 self._allow(term)
-                return operate(op, [*map(self.aligned, args)], self.noisy, may_be_infinite(term))
+                x = operate(op, [*map(self.aligned, args)], self.noisy, may_be_infinite(term))
+                are_spread = all(isinstance(y, terms.Spread) for y in args)
+                return self._broadcast(x, term) if are_spread else x
             case terms.Call():
                 return self._call(term)
             case terms.Defined(body=body):

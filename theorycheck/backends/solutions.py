@@ -91,7 +91,9 @@ def fixed_point(term: Fix, evaluation: Evaluation) -> Value:
     for step in range(_NEWTON_STEPS):
         size = np.abs(x).max(-1, keepdims=True)
         h = _DIFFERENCE * np.where(size > 0, size, 1)[..., None]
-        images = _flat(image(x[..., None, :] + h * units, probing, False), lead + 1)
+        probes = x[..., None, :] + h * units
+        images = _flat(image(probes, probing, False), lead + 1)
+        images = np.broadcast_to(images, np.broadcast(images, probes).shape)  # F may not read x
         residual = images[..., 0, :] - x
         slopes = np.eye(n) - ((images[..., 1:, :] - images[..., :1, :]) / h).swapaxes(-1, -2)
         inverse, is_singular = _inverse(slopes)

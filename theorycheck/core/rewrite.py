@@ -111,7 +111,7 @@ def rebuilt(term: Term, change: Callable[[Term], Term]) -> Term:
 
     def parts(*old: Term) -> list[Term]:
         """Children that keep their type keep their spreading, which may have been ambiguous."""
-        keeps_types = all(written(new[x]).type.axes == written(x).type.axes for x in old)
+        keeps_types = all(new[x].type.axes == x.type.axes for x in old)
         return [new[x] if keeps_types else written(new[x]) for x in old]
 
     match term:
@@ -189,9 +189,7 @@ def _iterate(term: Iterate, new: Mapping[Term, Term]) -> Term:
 
 def _as_rule(state: Bound, body: Term) -> Callable[[Bound], Term]:
     """The body as a function of its state, whose type may have changed."""
-    return lambda other: (
-        written(body) if other is state else substitute(written(body), {state: other})
-    )
+    return lambda other: body if other is state else substitute(written(body), {state: other})
 
 
 def _with_children(term: Term, new: Mapping[Term, Term]) -> Term:

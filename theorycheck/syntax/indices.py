@@ -1,5 +1,6 @@
-"""Refuse a loop that was meant to run over the entries of an array, and only repeats it."""
+"""Refuse a sum or an extreme that would run over other entries than it seems to."""
 
+import ast
 from collections.abc import Sequence
 
 from theorycheck.core.errors import InputError
@@ -22,6 +23,20 @@ def refuse_unread_index(op: str, clauses: Sequence[Clause], body: Term) -> None:
             problem = f"This loop never reads `{clause.index.name}`"
             fix = _instead("max" if op == "any" else op, over, clause.index.name)
             raise InputError(f"{problem}, so each turn gives the same whole array.", fix)
+
+
+def refuse_listed_arrays(op: str, node: ast.expr, array: Term) -> None:
+    """Python's `sum([v, w])` is `v + w`, and NumPy's is a scalar."""
+    match node:
+        case ast.ListComp(elt=item):
+            entrywise = f"{op}(e for ...)"
+        case ast.List(elts=[item, _, *_]):
+            entrywise = {"sum": "x + y", "prod": "x * y"}.get(op, f"{op}(x, y)")
+        case _:
+            return
+    if array.type.axes[1:] and not isinstance(item, ast.List | ast.ListComp):
+        fix = f"Write `{entrywise}` for an array, and put `{op}(...)` around that for a scalar."
+        raise InputError(f"The `{op}` of a list of arrays could be an array or a scalar.", fix)
 
 
 def _instead(op: str, over: set[Dim], index: str) -> str:

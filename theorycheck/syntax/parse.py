@@ -15,6 +15,7 @@ from theorycheck.core.terms import Call, Literal, Named, Term, conjunction, lite
 from theorycheck.core.types import CONDITION, SCALAR
 from theorycheck.syntax import advice, chances, loops, samples, subscripts
 from theorycheck.syntax.draws import CHANCES, SAMPLERS, SAMPLING
+from theorycheck.syntax.indices import refuse_listed_arrays
 from theorycheck.syntax.scope import FORMS, REDUCTIONS, Function, Scope
 from theorycheck.syntax.source import Source
 
@@ -206,6 +207,8 @@ class Parser:
                     "This range is not in the language.", "Write `range(n)` or `range(a, b)`."
                 )
         args = tuple(self.term(arg, scope) for arg in node.args)
+        if name in ("sum", "prod", "max", "min") and len(args) == 1:
+            refuse_listed_arrays(name, node.args[0], args[0])
         if name in ("max", "min") and len(args) > 2:
             scope.source.refuse_grouped_digits(node.args)
             return reduce(lambda x, y: self._word(name, (x, y), node.func, inner), args)
