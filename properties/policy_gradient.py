@@ -174,7 +174,7 @@ def pg_convergence_coverage(theta: Table) -> Claim:
     step(abs(Adv(pi)) <= (1 - pi) / (1 - gamma), "only the other actions can differ from this one")
     step(pi * (1 - pi) <= 1 / 4, "complete the square")
     step(pi * abs(Adv(pi)) <= 1 / (4 * (1 - gamma)), "the two together")
-    step(grad(theta) == dsa(pi) * Adv(pi) / (1 - gamma), "the policy gradient")
+    step(abs(grad(theta)) == dsa(pi) * abs(Adv(pi)) / (1 - gamma), "the size of the gradient")
     return abs(grad(theta)) <= d(pi) / (4 * (1 - gamma) ** 2)
 
 

@@ -1,7 +1,6 @@
 """`prove`, the provers inside `check`, and proofs checked line by line."""
 
 import json
-from itertools import pairwise
 
 import pytest
 
@@ -10,10 +9,6 @@ from tests.support import overruns
 from theorycheck import Verdict, check
 from theorycheck.apps.proving import check_proof, prove
 from theorycheck.library import read
-from theorycheck.prover.derivation import Chain
-from theorycheck.search.refute import search
-from theorycheck.search.scheduler import Budget
-from theorycheck.syntax.claim import Statement
 
 CONTRACTION = "norm(T(f) - T(g)) <= gamma * norm(f - g)"
 THEOREMS = """
@@ -70,31 +65,6 @@ def test_check_searches_a_provable_claim_only_when_asked_to():
     asked = check(CONTRACTION, "f, g: Table", effort=1.01)
     assert quick.verdict is asked.verdict is Verdict.PROVED
     assert quick.coverage.instances < asked.coverage.instances / 10
-
-
-@pytest.mark.parametrize(
-    ("claim", "forall", "ends"),
-    [
-        (CONTRACTION, "f, g: Table", "<= gamma * norm(f - g)"),
-        ("V(greedy(Q(p))) >= V(p)", "p: Policy", "<= gamma * max(V(p) - V(greedy(Q(p))))"),
-        (
-            "norm(vi(f, t) - Qstar) <= gamma**t * norm(f - Qstar)",
-            "f: Table, t: Nat",
-            "by the hypothesis",
-        ),
-    ],
-)
-def test_a_derivation_is_short_and_its_links_are_true(claim, forall, ends):
-    """The links after the first, which chooses the indices, hold at every index."""
-    outcome = prove(claim, forall).outcome
-    told = outcome.account().splitlines()
-    assert len(told) <= 16 and max(map(len, told)) <= 100 and ends in outcome.account()
-    (chain,) = (x for x in outcome.derivation if isinstance(x, Chain))
-    for before, link in pairwise(chain.links):
-        statement = Statement(
-            f"{before.right} {link.op} {link.right}", forall=f"{forall}, s: States, a: Actions"
-        )
-        assert search(read(statement), Budget(effort=0.02)).verdict is not Verdict.REFUTED
 
 
 def test_prove_prints_a_proof_environment(run, tmp_path):

@@ -1,13 +1,15 @@
 """Everything that the prover assumes is a claim, and runs here as a property."""
 
-import re
 from dataclasses import replace
 
 import pytest
 
 from theorycheck.core.arithmetic.work import SECOND
 from theorycheck.core.kinds import SETTINGS
-from theorycheck.kernel.proofs.facts import AXIOMS, DEFINITIONS, FACTS, LAWS, LEMMAS
+from theorycheck.core.terms import Call
+from theorycheck.core.types import STEPS
+from theorycheck.kernel.proofs.facts import AXIOMS, DEFINITIONS, FACTS, LEMMAS
+from theorycheck.kernel.proofs.laws import LAWS
 from theorycheck.kernel.proofs.problem import Outline
 from theorycheck.library import read
 from theorycheck.prover import size_free
@@ -19,11 +21,15 @@ from theorycheck.search.scheduler import Budget
 
 
 def settings_of(fact):
-    """One that reads no part of an MDP is the same in all."""
-    is_plain = all(
-        x in ("Real", "Set", "Array", "Simplex") for x in re.findall(r": (\w+)", fact.forall)
+    """One that reads no part of an MDP differs only by whether its arrays have an axis of steps."""
+    claim = read(statement_of(fact, fact.settings[0]))
+    reads_mdp = any(
+        (isinstance(x, Call) and x.word.reads_mdp) or x.type.sort == "model" for x in claim.terms
     )
-    return fact.settings[:1] if is_plain and fact.settings == SETTINGS else fact.settings
+    if reads_mdp or fact.settings != SETTINGS:
+        return fact.settings
+    has_steps = any(STEPS in x.type.axes for x in read(statement_of(fact, "episodic")).terms)
+    return ("discounted", "episodic") if has_steps else ("discounted",)
 
 
 ASSUMED = [
@@ -57,7 +63,7 @@ SQUARES = [
         "sum(w * f * f) * g - sum(w * f * g) * f",
     )
 ]
-STEPS = {
+PROOFS = {
     ("Jensen", ""): ["sum(p * (f - sum(p * f))**2) >= 0"],
     ("norms", ""): ["sum((len(X) * abs(f) - sum(abs(f)))**2) >= 0", "abs(f)**2 == f**2"],
     ("Cauchy-Schwarz with weights", ""): SQUARES,
@@ -97,7 +103,7 @@ def test_a_lemma_has_a_certificate_from_what_comes_before_it(k):
     """A fact is used in other models too, so nothing is known of the rewards."""
     fact, earlier = LEMMAS[k], (*DEFINITIONS, *AXIOMS, *LEMMAS[:k])
     for setting in settings_of(fact):
-        steps, proved = STEPS.get((fact.name, setting), STEPS.get((fact.name, ""), [])), []
+        steps, proved = PROOFS.get((fact.name, setting), PROOFS.get((fact.name, ""), [])), []
         for number, line in enumerate([*steps, fact.claim], 1):
             claim = read(replace(statement_of(fact, setting), claim=line))
             outcome = size_free.prove(claim, 3 * SECOND, proved, earlier, Outline({}), earlier)

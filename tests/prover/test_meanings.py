@@ -30,7 +30,8 @@ from theorycheck.kernel.proofs.reading import STOCHASTIC_SETTINGS, reached
 from theorycheck.kernel.proofs.translate import Translation, own_model
 from theorycheck.library import read
 from theorycheck.prover.contexts import Context
-from theorycheck.prover.grounding import Environment, Grounding
+from theorycheck.prover.environment import Environment
+from theorycheck.prover.grounding import Grounding
 from theorycheck.prover.size_free import ROUNDS
 from theorycheck.prover.triggers import written_triggers
 from theorycheck.syntax.claim import Statement

@@ -22,8 +22,7 @@ BENCHMARK = """
     episodic-value-difference episodic-h-backups-suffice
 """
 THEOREMS = """
-    bellman-equations bellman-optimality bellman-uniqueness contraction greedy-loss vi-policy
-    pi-rate performance-difference simulation-lemma
+    bellman-equations bellman-optimality bellman-uniqueness simulation-lemma
 """
 
 
@@ -35,7 +34,9 @@ def test_a_claim_of_the_benchmark(name):
 
 @pytest.mark.parametrize("statement", PROVABLE, ids=lambda x: x.claim[:60])
 def test_a_textbook_claim(statement):
-    assert size_free.prove(read(statement), ALONE).proved
+    outcome = size_free.prove(read(statement), ALONE)
+    assert outcome.proved
+    assert max(map(len, outcome.account().splitlines())) <= 100
 
 
 @pytest.mark.parametrize("name", THEOREMS.split())

@@ -25,6 +25,7 @@ from theorycheck.io.prose import inline
 from theorycheck.io.statements import declarations, listed
 from theorycheck.kernel.proofs import facts
 from theorycheck.kernel.proofs.facts import Fact
+from theorycheck.kernel.proofs.laws import LAWS
 from theorycheck.library import read
 from theorycheck.prover import derivation
 from theorycheck.prover.checking import statement_of
@@ -38,10 +39,16 @@ from theorycheck.syntax.text import text
 from theorycheck.verdicts.steps import Line
 
 # The reasons that a derivation gives from rules that are built in, and the law that states each.
-_LAWS = {"kinds": "kinds", "largest": "largest", "largest action": "largest", "optimum": "optimum"}
+_LAW_OF = {
+    "kinds": "kinds",
+    "largest": "largest",
+    "largest action": "largest",
+    "optimum": "optimum",
+}
+_MARGIN = "    "
 _BASES = {
     "A definition.": facts.DEFINITIONS,
-    "An axiom.": (*facts.AXIOMS, *facts.LAWS),
+    "An axiom.": (*facts.AXIOMS, *LAWS),
     "A lemma, derived from the definitions and axioms.": facts.LEMMAS,
     "Assumed here, and not derived.": facts.ASSUMED,
 }
@@ -91,8 +98,8 @@ class Derivations:
         claim, uses = lines[-1].result.claim, [x for line in lines for x in line.uses]
         used = {(x.name, x.claim) for x in uses}
         groups: dict[str, list[Fact]] = {}
-        for reason, law in _LAWS.items():
-            groups[cited_as(reason)] = [x for x in facts.LAWS if x.name == law]
+        for reason, law in _LAW_OF.items():
+            groups[cited_as(reason)] = [x for x in LAWS if x.name == law]
         for fact in (x for x in facts.FACTS if claim.setting in x.settings):
             if (fact.name, fact.claim) in used:
                 groups.setdefault(cited_as(fact.name), []).append(fact)
@@ -114,8 +121,8 @@ class Derivations:
         if result.wherever or result.wherever_in_words:
             notes.append(f"It is {result.headline}.")
         written = [*self._typesetter.blocks(outcome.derivation), *map(self._note, notes)]
-        told = "\n".join([*derivation.lines(outcome.derivation), *notes])
-        return Typeset(lambda: written, indent(told, "    "))
+        told = "\n".join([*derivation.lines(outcome.derivation, len(_MARGIN)), *notes])
+        return Typeset(lambda: written, indent(told, _MARGIN))
 
     def _note(self, note: str) -> Paragraph:
         """The name of a fact that is restated becomes a link to it."""

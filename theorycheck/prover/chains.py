@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -10,55 +10,81 @@ from theorycheck.core.arithmetic.work import spend
 from theorycheck.kernel.proofs.algebra import Poly, Relation, Sign
 from theorycheck.kernel.proofs.clauses import GOAL
 from theorycheck.kernel.proofs.knowledge import Line
-from theorycheck.kernel.proofs.sums import CASE, Summand, compares
+from theorycheck.kernel.proofs.sums import Summand, compares
+from theorycheck.prover.grounds import chosen_by, is_averaged
+from theorycheck.prover.restating import SHOWN
 
 _COEFFICIENTS = ("gamma", "inverse", "S", "A", "H")
 _OPS = {"==": "==", ">=": "<=", ">": "<"}
 
-# Facts that a textbook uses in one breath.
+_MOST_REASONS = 3  # of a link that is joined from others, besides the choice of a place
+
+_CHOICE = {"attained", "case", "either sign"}
+_BOUNDS = {"absolute value", "largest", "either sign", "kinds"}
+# Facts that a textbook uses in one link.
 _TOGETHER = (
-    {"attained", "case", "either sign"},
-    {"absolute value", "largest", "either sign", "kinds"},
+    _CHOICE,
+    _BOUNDS,
     {"greedy", "largest action"},
     {"Bellman", "Bellman optimality"},
 )
 
 
-class Move(NamedTuple):
+class Link(NamedTuple):
     op: str
     right: Poly
     lines: tuple[Line, ...]
 
 
-class Course(NamedTuple):
+class Ordering(NamedTuple):
     start: Poly
-    moves: list[Move]
+    links: list[Link]
     rest: list[Summand]  # that set the chain against the failure of the goal
 
 
-def course(summands: Sequence[Summand], sides: Sequence[Poly]) -> Course:
-    """Start from a maximum that the goal names, or else from one of the claim's sides."""
+def ordered(summands: Sequence[Summand], sides: Sequence[Poly]) -> Ordering:
+    """Start from the lesser of the claim's sides, or else from a maximum that the goal names."""
     rest = [x for x in summands if _closes(x)]
     links = [x for x in summands if not _closes(x)]
-    goals = [line.clause[0].poly for x in rest for line in x.lines if line.reason == GOAL]
-    start, scale = _start(links, rest, goals[0] if goals else None, sides)
+    start, scale = _start(links, rest, sides)
     links = [x._replace(multiplier=x.multiplier * (1 / Fraction(scale))) for x in links]
     start *= 1 / Fraction(scale)
-    positive = [y for y in start.atoms if y.sign is Sign.POSITIVE]
-    for atom in positive:
+    for atom in [y for y in start.atoms if y.sign is Sign.POSITIVE]:
         while links and all(atom in m for x in _multipliers(start, links) for m, _ in x.terms):
-            start = _without(start, atom.poly)
-            links = [x._replace(multiplier=_without(x.multiplier, atom.poly)) for x in links]
-    return Course(start, _ordered(start, links), rest)
+            start = start.coefficient(atom)
+            links = [x._replace(multiplier=x.multiplier.coefficient(atom)) for x in links]
+    return Ordering(start, in_order(start, links), rest)
+
+
+def shortened(links: Sequence[Link], skips_choice: bool) -> list[Link]:
+    """Join each link to the one before it, where a textbook would write only one.
+
+    With `skips_choice`, a first link that only reads a maximum at its place is joined to the next.
+    """
+    found: list[Link] = []
+    for link in links:
+        is_after_choice = skips_choice and len(found) == 1 and _labels(found[0].lines) <= _CHOICE
+        if found and (is_after_choice or _continues(link, found[-1])):
+            before = found.pop()
+            op = next(x for x in ("<", "<=", "==") if x in (before.op, link.op))
+            link = Link(op, link.right, before.lines + link.lines)
+        found.append(link)
+    return found
+
+
+def _continues(link: Link, before: Link) -> bool:
+    """Equalities are joined, and so is an inequality with a plain bound or an earlier one."""
+    if len(_labels(before.lines + link.lines) - _CHOICE) > _MOST_REASONS:
+        return False
+    if "==" in (before.op, link.op):
+        return before.op == link.op
+    labels = _labels(link.lines)
+    is_repeated = {SHOWN.source} in (labels, _labels(before.lines))
+    return is_repeated or (labels <= _BOUNDS and not is_averaged(link.lines))
 
 
 def _multipliers(start: Poly, links: list[Summand]) -> list[Poly]:
     return [start, *(x.multiplier for x in links)]
-
-
-def _without(x: Poly, factor: Poly) -> Poly:
-    (atom,) = factor.atoms
-    return Poly((m[: m.index(atom)] + m[m.index(atom) + 1 :], c) for m, c in x.terms)
 
 
 def _closes(x: Summand) -> bool:
@@ -72,32 +98,36 @@ def _closes(x: Summand) -> bool:
 
 
 def _start(
-    links: list[Summand], rest: list[Summand], goal: Poly | None, sides: Sequence[Poly]
+    links: list[Summand], rest: list[Summand], sides: Sequence[Poly]
 ) -> tuple[Poly, int | Fraction]:
     """Where the chain starts, and a positive number to divide it by."""
+    failure = failure_of(rest)
+    failures = [x for x in rest if [line.reason for line in x.lines] == [GOAL]]
+    from_side = None
+    if failure and sides and len(failures) == 1:
+        for left, right in sides, sides[::-1]:
+            size, unit = (left - right).scaled()
+            if unit == failure.poly:
+                times = failures[0].multiplier * (1 / Fraction(size))
+                from_side = left * times, times.scaled()[0]
+    if from_side and not failures[0].multiplier.atoms:
+        return from_side
     for x in links:
-        maximum = dict(x.lines[0].reason.values).get("maximum") if len(x.lines) == 1 else None
-        if goal and maximum in goal.atoms:
+        maximum = chosen_by(x.lines[0]) if len(x.lines) == 1 else None
+        if failure and maximum in failure.poly.atoms:
             start = -Poly(term for term in x.value.terms if maximum in term[0])
             if start.terms and start.terms[0][1] > 0:
                 return start, start.scaled()[0]
     total = Poly(term for x in rest for term in x.value.terms)
-    failures = [x for x in rest if [line.reason for line in x.lines] == [GOAL]]
-    if goal and len(failures) == 1:
-        for left, right in (sides, sides[::-1]) if sides else ():
-            size, unit = (left - right).scaled()
-            if unit == goal:
-                times = failures[0].multiplier * (1 / Fraction(size))
-                return left * times, times.scaled()[0]
     start = Poly(term for term in total.terms if term[1] > 0)
-    return start, start.scaled()[0]
+    return from_side or (start, start.scaled()[0])
 
 
-def _label(x: Summand) -> set[str]:
-    return {"case" if y.reason == CASE else y.reason.name or y.reason.source for y in x.lines}
+def _labels(lines: Iterable[Line]) -> set[str]:
+    return {x.reason.name or x.reason.source for x in lines}
 
 
-def _ordered(start: Poly, links: list[Summand]) -> list[Move]:
+def in_order(start: Poly, links: list[Summand]) -> list[Link]:
     """At each turn take the link that cancels most, and merge it with its like."""
     values = {k: x.value for k, x in enumerate(links)}
     groups: list[tuple[list[Summand], Poly]] = []
@@ -112,12 +142,12 @@ def _ordered(start: Poly, links: list[Summand]) -> list[Move]:
             groups[-1] = [*last, x], now
         else:
             groups.append(([x], now))
-    moves, now = [], start
+    found, now = [], start
     for summands, right in groups:
         lines = tuple(line for x in summands for line in x.lines)
-        moves.append(Move(_OPS[compares(right - now, summands)], right, lines))
+        found.append(Link(_OPS[compares(right - now, summands)], right, lines))
         now = right
-    return moves
+    return found
 
 
 def _rank(x: Summand, value: Poly, now: Poly, last: list[Summand]) -> tuple[int, ...]:
@@ -132,7 +162,7 @@ def _rank(x: Summand, value: Poly, now: Poly, last: list[Summand]) -> tuple[int,
 
 
 def _goes_with(x: Summand, others: list[Summand]) -> bool:
-    labels = _label(x).union(*map(_label, others))
+    labels = _labels(line for y in (x, *others) for line in y.lines)
     return bool(others) and (len(labels) <= 1 or any(labels <= group for group in _TOGETHER))
 
 

@@ -41,13 +41,9 @@ class _Row(NamedTuple):
 def _quotient(x: Poly, atom: Atom, equation: Poly) -> Poly:
     """The multiple of the equation, whose term in the atom is that atom, that takes it out of x."""
     quotient = ZERO
-    while (step := _coefficient(x, atom)).terms:
+    while (step := x.coefficient(atom)).terms:
         quotient, x = quotient + step, x - step * equation
     return quotient
-
-
-def _coefficient(x: Poly, atom: Atom) -> Poly:
-    return Poly((m[: m.index(atom)] + m[m.index(atom) + 1 :], c) for m, c in x.terms if atom in m)
 
 
 class Elimination:
@@ -81,7 +77,7 @@ class Elimination:
 
     def _solved_for(self, atom: Atom, row: _Row, inverses: dict[Poly, Atom]) -> _Row | None:
         """The coefficient must be a number, or one whose reciprocal has an equation."""
-        coefficient = _coefficient(row.poly, atom)
+        coefficient = row.poly.coefficient(atom)
         if coefficient.constant:
             return row.times(Poly.of(1 / Fraction(coefficient.constant)))
         for base, inverse in inverses.items():

@@ -7,7 +7,7 @@ from typing import Any
 
 from theorycheck.core.arithmetic.work import SECOND
 from theorycheck.core.errors import TooMuchWork
-from theorycheck.kernel.proofs.algebra import Atom, Poly, Relation
+from theorycheck.kernel.proofs.algebra import Atom, Poly, Relation, Sign
 from theorycheck.kernel.proofs.clauses import Premise, normal
 from theorycheck.kernel.proofs.sums import CASE, signs
 from theorycheck.prover.elimination import Elimination
@@ -74,7 +74,7 @@ def _case(x: Relation) -> Premise:
 
 def _needed(doubtful: list[Premise], kept: list[Premise], solver: Solver) -> list[Premise]:
     """Enough of the doubtful clauses to be refuted along with those that are kept."""
-    if not doubtful or (kept and solver.holds_without([x.clause for x in kept], _CALL)):
+    if not doubtful or (kept and solver.is_refuted([x.clause for x in kept], _CALL)):
         return []
     if len(doubtful) == 1:
         return doubtful
@@ -93,5 +93,5 @@ def _undecided(premises: Sequence[Premise]) -> Iterator[Poly]:
     unsigned.sort(
         key=lambda x: (x.atoms[0].op != "variable", -sum(x.atom in y.poly.atoms for y in relations))
     )
-    candidates = [*unsigned, *weak, *(x.poly for x in factors if x.sign == 1)]
+    candidates = [*unsigned, *weak, *(x.poly for x in factors if x.sign is Sign.NONNEGATIVE)]
     return (x for x in candidates if x not in settled)

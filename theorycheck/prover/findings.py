@@ -14,7 +14,7 @@ from theorycheck.prover.outcome import Outcome
 from theorycheck.syntax.claim import Claim
 from theorycheck.syntax.text import text
 
-_TELLING = 2 * SECOND  # the most work for printing one proof
+_PRINTING = 2 * SECOND  # the most work for printing one proof
 
 
 def outcome(claim: Claim, proof: Proof, certificate: dict[str, Any] | None) -> Outcome:
@@ -24,7 +24,7 @@ def outcome(claim: Claim, proof: Proof, certificate: dict[str, Any] | None) -> O
         restates = f"the {'definition' if fact in DEFINITIONS else basis} `{fact.name}`"
     taken = [*claim.scope.names, *claim.scope.vocabulary[claim.setting]]
     try:
-        with metered(_TELLING):
+        with metered(_PRINTING):
             derivation = narrated(proof, taken)
     except (TooMuchWork, Obstacle, RecursionError):
         derivation = (Sentence(0, "It is too long to print."),)

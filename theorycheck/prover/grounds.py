@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from theorycheck.core.arithmetic.work import spend
-from theorycheck.kernel.proofs.algebra import atoms_in
+from theorycheck.kernel.proofs.algebra import Atom, atoms_in
 from theorycheck.kernel.proofs.clauses import Reason
 from theorycheck.kernel.proofs.facts import ASSUMED, FACTS, Fact
 from theorycheck.kernel.proofs.knowledge import Line
@@ -26,6 +26,20 @@ def lines_of(ending: Ending) -> Iterator[Line]:
             yield from lines_of(branch)
     else:
         yield from (line for summand in ending for line in summand.lines)
+
+
+def origin(line: Line) -> Line:
+    """The line before any moves."""
+    return origin(line.grounds[0]) if line.moves else line
+
+
+def chosen_by(line: Line) -> Atom | None:
+    """The maximum that the line says is attained, if it says that."""
+    return dict(line.reason.values).get("maximum")
+
+
+def is_averaged(lines: Iterable[Line]) -> bool:
+    return any(not isinstance(move, AtPlace) for line in lines for move in line.moves)
 
 
 def with_grounds(lines: Iterable[Line]) -> list[Line]:
@@ -81,7 +95,8 @@ def restated(proof: Proof) -> Fact | None:
     reasons = reasons_of(proof, through=("lemma", "step"))
     used = {(x.name, x.claim) for x in reasons if x.source == "fact" and x.name not in _ORDER}
     lines = [line for x in (proof, *proof.lemmas.values()) for line in _lines_in(x)]
-    is_averaged = any(not isinstance(move, AtPlace) for line in lines for move in line.moves)
-    if is_averaged or any(x.source in ("hypothesis", "assumption", "theorem") for x in reasons):
+    if is_averaged(lines) or any(
+        x.source in ("hypothesis", "assumption", "theorem") for x in reasons
+    ):
         return None
     return next((x for x in FACTS if x.about_values and used == {(x.name, x.claim)}), None)

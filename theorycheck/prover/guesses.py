@@ -41,6 +41,7 @@ from theorycheck.kernel.proofs.translate import Translation
 from theorycheck.syntax.claim import Claim
 
 _MOST_VALUES, _MOST_INSTANCES = 3, 6  # for one variable of a lemma, and of one lemma
+_MOST_IMPROVEMENTS, _MOST_SHAPINGS = 2, 4  # guesses of each sort, in one case
 
 
 def _whole_variables(*terms: Term) -> list[Variable]:
@@ -172,9 +173,9 @@ def may_be(variable: Variable, value: Poly, translation: Translation) -> bool:
 
 def invariants(case: Case) -> Iterator[Relation]:
     """Relations between the case's own atoms that might hold, and might help."""
-    yield from islice(_improvements(case), 2)
+    yield from islice(_improvements(case), _MOST_IMPROVEMENTS)
     yield from _stepwise(case)
-    yield from islice(_shapings(case), 4)
+    yield from islice(_shapings(case), _MOST_SHAPINGS)
 
 
 def _shapings(case: Case) -> Iterator[Relation]:

@@ -24,10 +24,12 @@ from theorycheck.kernel.proofs.algebra import (
     Poly,
     Rational,
     Sign,
+    monomial,
     product,
     sign_of,
 )
 from theorycheck.kernel.proofs.clauses import GOAL, Premise
+from theorycheck.prover.division import degree, divided, square_root
 from theorycheck.prover.solver import coefficients
 
 Terms: TypeAlias = dict[Monomial, Rational]
@@ -38,6 +40,8 @@ _MOST_COVERS, _COVERS_TRIED = 32, 4
 _MOST_SQUARED = 12  # monomials whose sums and differences are squared
 _MOST_PAIRED, _DIVISIONS = 20, 2  # inequalities that are multiplied in pairs; rounds of division
 _NEGLIGIBLE = 1e-10  # a coefficient that HiGHS leaves in place of 0
+_WORTH_A_PASS = 0.9  # columns are pruned again if a pass leaves no more than this share
+_BESIDE_THE_GOAL = 4  # how much more a factor costs there
 _LARGEST = 10**12  # HiGHS cannot use a column with a larger entry
 
 
@@ -102,15 +106,15 @@ class Multipliers:
         rows = [x for x in self._rows if not _is_signed_atom(x)]
         equations, signed = [x for x in rows if x.op == "=="], [x for x in rows if x.op != "=="]
         pairs = [x * y for x, y in combinations_with_replacement(signed[:_MOST_PAIRED], 2)]
-        squares = [_square(root) for x in rows if (root := _root(Poly(x.terms.items())))]
+        squares = [_square(root) for x in rows if (root := square_root(Poly(x.terms.items())))]
         cleared = [x * _of_monomial((y,)) for x in rows for y in _divisors(x.terms)]
-        bases = [(max(x.terms, key=_degree, default=()), x) for x in (*signed, *pairs, *squares)]
+        bases = [(max(x.terms, key=degree, default=()), x) for x in (*signed, *pairs, *squares)]
         columns = [_UNIT, *self._rows, *cleared]
         targets = list(dict.fromkeys(m for x in columns for m in x.terms))
         seen = set(targets)
         for _ in range(_DIVISIONS):
             spend(300 * len(bases) * len(targets))
-            quotients = ((_divided(m, lead), x) for m in targets for lead, x in bases)
+            quotients = ((divided(m, lead), x) for m in targets for lead, x in bases)
             fresh = [x * _of_monomial(m) for m, x in quotients if m is not None and sign_of(m)]
             columns += fresh + [_of_monomial(m) for m in targets if sign_of(m)]
             if len(columns) > _COLUMNS[2]:
@@ -149,21 +153,21 @@ class Multipliers:
         equations = [x for x in rows if x.op == "=="]
         columns = [x for x in rows if x.op != "=="]
         layer, monomials = [(0, x) for x in columns], list[Monomial]([()])
-        for degree in range(1, _HIGHEST_DEGREE + 1):
-            size = len(rows) * comb(len(factors) + degree, degree)
+        for n in range(1, _HIGHEST_DEGREE + 1):
+            size = len(rows) * comb(len(factors) + n, n)
             if size > most or not atoms:
                 return
             layer = [(k, x * y) for j, x in layer for k, y in enumerate(factors) if k >= j]
             columns += [x for _, x in layer]
-            if len(equations) * comb(len(atoms) + degree, degree) <= most:
-                monomials += map(product, combinations_with_replacement(atoms, degree))
+            if len(equations) * comb(len(atoms) + n, n) <= most:
+                monomials += map(product, combinations_with_replacement(atoms, n))
             if size > least:
                 yield _with_equations(columns, equations, monomials, 2 * most)
 
     def _squares(self) -> list[Column]:
         """Squares of the halves of the monomials, and of sums and differences of two of them."""
         halves = dict.fromkeys(m[::2] for m in self._products if m[::2] == m[1::2])
-        roots = [Poly([(m, 1)]) for m in halves][:_MOST_SQUARED]
+        roots = [monomial(m) for m in halves][:_MOST_SQUARED]
         found = [_square(x) for x in roots]
         for x, y in combinations([ONE, *roots], 2):
             found += [_square(x + y), _square(x - y)]
@@ -192,7 +196,8 @@ def _completed(terms: Terms) -> Iterator[Poly]:
 
 def _is_signed_atom(x: Column) -> bool:
     atom = x.premises[0].clause[0].poly.atom if x.premises else None
-    return atom is not None and x.op != "==" and atom.sign >= 1 + (x.op == ">")
+    needed = Sign.POSITIVE if x.op == ">" else Sign.NONNEGATIVE
+    return atom is not None and x.op != "==" and atom.sign >= needed
 
 
 def _with_equations(
@@ -202,7 +207,7 @@ def _with_equations(
     multiples = {(k, m): x * _of_monomial(m) for k, x in enumerate(equations) for m in monomials}
     leading = defaultdict(list)
     for k, x in enumerate(equations):
-        lead = max(x.terms, key=_degree, default=())
+        lead = max(x.terms, key=degree, default=())
         if lead[1:] or (lead and len(x.terms) <= 2):
             leading[lead[0]].append((k, lead))
     pending = list(dict.fromkeys(m for x in (*columns, *multiples.values()) for m in x.terms))
@@ -211,7 +216,7 @@ def _with_equations(
         m = pending.pop()
         spend(2_000)
         for k, lead in (x for atom in dict.fromkeys(m) for x in leading[atom]):
-            if (rest := _divided(m, lead)) is not None and (k, rest) not in multiples:
+            if (rest := divided(m, lead)) is not None and (k, rest) not in multiples:
                 multiples[k, rest] = equations[k] * _of_monomial(rest)
                 fresh = [n for n in multiples[k, rest].terms if n not in seen]
                 seen.update(fresh)
@@ -223,36 +228,6 @@ def _divisors(terms: Terms) -> list[Atom]:
     """The positive atoms whose reciprocals the terms hold."""
     bases = dict.fromkeys(x.args[0].atom for m in terms for x in m if x.op == "inverse")
     return [x for x in bases if x is not None and x.sign is Sign.POSITIVE]
-
-
-def _root(x: Poly) -> Poly | None:
-    """The polynomial of which x is the square, times one term."""
-    _, x = x.common(x.atoms)
-    if not x.terms[2:]:
-        return None
-    lead, c = max(x.terms, key=lambda term: _degree(term[0]))
-    x, root = x * (1 / Fraction(c)), Poly([(lead[::2], 1)])
-    for _ in range(_MOST_SQUARED):
-        if not (left := x - root * root).terms:
-            return root
-        m, c = max(left.terms, key=lambda term: _degree(term[0]))
-        if (term := _divided(m, lead[::2])) is None:
-            break
-        root += Poly([(term, Fraction(c) / 2)])
-    return None
-
-
-def _degree(m: Monomial) -> tuple[int, Monomial]:
-    return len(m), m
-
-
-def _divided(m: Monomial, divisor: Monomial) -> Monomial | None:
-    rest = list(m)
-    for x in divisor:
-        if x not in rest:
-            return None
-        rest.remove(x)
-    return tuple(rest)
 
 
 def _solved(columns: list[Column]) -> list[Any] | None:
@@ -299,7 +274,7 @@ def _cost(x: Column) -> int:
     if x.op == "==":
         return 0
     length = len(x.monomial) + len(x.premises)
-    return 1 + length * (4 if any(y.reason == GOAL for y in x.premises) else 1)
+    return 1 + length * (_BESIDE_THE_GOAL if any(y.reason == GOAL for y in x.premises) else 1)
 
 
 def _usable(columns: list[Column]) -> list[Column]:
@@ -310,7 +285,7 @@ def _usable(columns: list[Column]) -> list[Column]:
         sides = {(m, c > 0) for x in columns for m, c in x.terms.items() if c}
         sides |= {(m, c < 0) for x in columns if x.op == "==" for m, c in x.terms.items() if c}
         kept = [x for x in columns if all((m, c < 0) in sides for m, c in x.terms.items() if c)]
-        if len(kept) > 0.9 * len(columns) or not kept:
+        if len(kept) > _WORTH_A_PASS * len(columns) or not kept:
             return kept
         columns = kept
 

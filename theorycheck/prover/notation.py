@@ -9,7 +9,15 @@ from typing import Any
 
 from theorycheck.core.terms import Call, Named
 from theorycheck.core.types import letters
-from theorycheck.kernel.proofs.algebra import ONE, Atom, Monomial, Poly, Rational, Relation
+from theorycheck.kernel.proofs.algebra import (
+    ONE,
+    Atom,
+    Monomial,
+    Poly,
+    Rational,
+    Relation,
+    monomial,
+)
 from theorycheck.kernel.proofs.letters import pool_of
 from theorycheck.kernel.proofs.linear import expect, unplaced
 from theorycheck.kernel.proofs.operators import Model
@@ -18,7 +26,6 @@ from theorycheck.prover.printer import Printer, bracketed
 from theorycheck.syntax.text import text
 
 _WITH_VALUES = ("discounted", "episodic")
-_LONGEST = 2000  # characters of one part; shared parts can make a text exponentially long
 
 
 class Notation(Printer):
@@ -69,17 +76,7 @@ class Notation(Printer):
     def relation(self, x: Relation) -> str:
         if x.op == "!=":
             return f"{self.poly(x.poly)} != 0"
-        for monomial, c in x.poly.terms if x.op == "==" else ():
-            if [(y.args[0] if y.op == "at" else y).op for y in monomial] == ["abs"]:
-                left = Poly([(monomial, 1)])
-                return f"{self.poly(left)} == {self.poly(left - x.poly * (1 / Fraction(c)))}"
         return super().relation(x)
-
-    def poly(self, x: Poly) -> str:
-        if x not in self._names:
-            written = self._sum(x)
-            self._names[x] = written if len(written) <= _LONGEST else "..."
-        return self._names[x]
 
     def _sum(self, x: Poly) -> str:
         if x.constant is not None:
@@ -99,12 +96,12 @@ class Notation(Printer):
         """Its summands, once those that are under the same linear operator are put together."""
         groups: dict[Any, list[tuple[Monomial, Rational]]] = defaultdict(list)
         parts, apart = [], defaultdict(list)
-        for monomial, c in x.terms:
-            if found := _operator_of(monomial):
+        for factors, c in x.terms:
+            if found := _operator_of(factors):
                 groups[found[0]].append((found[1], c))
-                apart[found[0]].append((c, monomial))
+                apart[found[0]].append((c, factors))
             else:
-                parts.append(self._product(c, monomial))
+                parts.append(self._product(c, factors))
         for operator, terms in groups.items():
             inner = Poly(terms)
             factor, inner = inner.common(y for y in inner.atoms if not y.axes)
@@ -118,14 +115,14 @@ class Notation(Printer):
             parts += min(together, separate, key=lambda texts: len(" + ".join(texts)))
         return parts
 
-    def _product(self, c: Rational, monomial: Monomial, last: str = "") -> str:
+    def _product(self, c: Rational, factors: Monomial, last: str = "") -> str:
         def power(x: Atom, base: str) -> str:
-            n = monomial.count(x)
+            n = factors.count(x)
             if n == 1 and x.op == "power":
                 return base
             return bracketed(base) + (f"**{n}" if n > 1 else "")
 
-        atoms = sorted(set(monomial), key=lambda x: (bool(x.axes), x.op != "gamma", x))
+        atoms = sorted(set(factors), key=lambda x: (bool(x.axes), x.op != "gamma", x))
         above = [power(x, self._atom(x)) for x in atoms if x.op != "inverse"]
         above += [bracketed(last)] if last else []
         below = [power(x, self.poly(x.args[0])) for x in atoms if x.op == "inverse"]
@@ -161,7 +158,7 @@ class Notation(Printer):
 
     def _atom(self, x: Atom) -> str:
         if x.poly not in self._names and (found := _operator_of((x,))):
-            return self._applied(found[0], Poly([(found[1], 1)]))
+            return self._applied(found[0], monomial(found[1]))
         return super()._atom(x)
 
 
@@ -170,10 +167,10 @@ def _as_indexed(axes: str) -> str:
     return axes.replace("ta", "at") if "s" in axes else axes
 
 
-def _operator_of(monomial: Monomial) -> tuple[tuple[Any, ...], Monomial] | None:
+def _operator_of(factors: Monomial) -> tuple[tuple[Any, ...], Monomial] | None:
     """The linear operator of which a product is a value, and the product that it is applied to."""
-    linear = [x for x in monomial if x.op in ("at", "P", "sum")]
-    others = tuple(x for x in monomial if x not in linear)
+    linear = [x for x in factors if x.op in ("at", "P", "sum")]
+    others = tuple(x for x in factors if x not in linear)
     if len(linear) != 1 or any(x.axes for x in others):
         return None
     first, second = linear[0].args

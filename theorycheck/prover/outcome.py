@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from theorycheck.prover.derivation import Passage, lines
+from theorycheck.prover.derivation import Passage, Sentence, lines
 
 _BRIEF_LINES = 12
 
@@ -65,7 +65,7 @@ class Outcome:
         if self.brief and len(told) > _BRIEF_LINES:
             kept = _BRIEF_LINES // 2
             told[kept:] = [f"... `theorycheck prove` prints the other {len(told) - kept} lines."]
-        return "\n".join(["Proof.", *told, *self.caveats()])
+        return "\n".join(["Proof.", *told, *lines([Sentence(0, x) for x in self.caveats()])])
 
     def caveats(self) -> list[str]:
         notes = [f"This restates {self.restates}."] if self.restates else []

@@ -1,4 +1,4 @@
-"""The provers in turn, within one allowance of work."""
+"""Try for a proof, and then for an identity at small sizes, within one allowance of work."""
 
 import re
 from collections.abc import Sequence
@@ -17,6 +17,9 @@ _ELEMENTARY = tuple(fact for fact in FACTS if not fact.about_values)
 _FUNCTIONS = {"exp", "log", "relent", "tilt", "softmax", "entropy", "kl"}
 _ALGEBRAIC = tuple(x for x in FACTS if _FUNCTIONS.isdisjoint(re.findall(r"\w+", x.claim)))
 _IMPORT = 0.4 * SECOND  # of sympy
+_FOR_IDENTITY = 1.4 * _IMPORT  # the least work at which an identity is tried
+_PROOF_SHARE = 0.9  # of the work, if an identity is to be tried too
+_TRIAL_SHARE = 1 / 3  # for an attempt with fewer facts, or with other theorems
 
 
 def attempt(
@@ -25,15 +28,18 @@ def attempt(
     """A proof from the lemmas and mere algebra is tried first, as it is the one that was meant."""
     if is_up_to_a_constant(claim):
         return Outcome(obstacle="a bound with `O` is proved only once its constant is chosen")
-    has_identity = identities.applies(claim) and work > 1.4 * _IMPORT
-    share = 0.9 * work - 0.8 * _IMPORT if has_identity else work
+    has_identity = identities.applies(claim) and work > _FOR_IDENTITY
+    share = _PROOF_SHARE * work - 0.8 * _IMPORT if has_identity else work
     with metered() as meter:
-        if lemmas and (found := size_free.prove(claim, share / 3, lemmas, _first(claim))).proved:
-            return found
-        found = size_free.prove(claim, share - meter.spent, lemmas)
+        if lemmas:
+            found = size_free.prove(claim, _TRIAL_SHARE * share, lemmas, _few_facts(claim))
+            if found.proved:
+                return found
+        # The search for a certificate has its own allowance, so a vain one takes nothing from this.
+        found = size_free.prove(claim, max(share - meter.spent, (1 - _TRIAL_SHARE) * share), lemmas)
     if theorems and not found.proved:  # they get an allowance of their own
-        for facts in (_first(claim), FACTS):
-            cited = size_free.prove(claim, work / 3, lemmas, facts, theorems=theorems)
+        for facts in (_few_facts(claim), FACTS):
+            cited = size_free.prove(claim, _TRIAL_SHARE * work, lemmas, facts, theorems=theorems)
             if cited.proved or "follows from" in cited.obstacle:
                 return cited
     if found.proved or not has_identity:
@@ -42,7 +48,7 @@ def attempt(
     return replace(found, identity=identities.identity_sizes(claim, left))
 
 
-def _first(claim: Claim) -> tuple[Fact, ...]:
+def _few_facts(claim: Claim) -> tuple[Fact, ...]:
     """The many facts about exp and log slow a proof down, and its steps may have said enough."""
     words = {x.word.name for x in claim.terms if isinstance(x, Call)}
     return _ELEMENTARY if _FUNCTIONS.isdisjoint(words) else _ALGEBRAIC

@@ -7,7 +7,7 @@ from typing import Any
 
 from theorycheck.core.terms import Call, Programme, Term
 from theorycheck.core.types import Dim
-from theorycheck.kernel.proofs.algebra import Atom, Obstacle, Poly, Relation
+from theorycheck.kernel.proofs.algebra import Atom, Obstacle, Poly, Relation, monomial
 from theorycheck.kernel.proofs.clauses import Reason
 from theorycheck.kernel.proofs.letters import pool_of
 from theorycheck.kernel.proofs.operators import Model
@@ -22,7 +22,8 @@ from theorycheck.syntax.text import text
 
 _ORDER = ("assumption", "hypothesis", "step", "theorem", "lemma", "fact")
 _OF_A_POLICY = ("V", "Q", "d", "gain", "bias", "tilt")
-_MOST_VALUES, _LONGEST, _LONGEST_QUOTE = 4, 160, 60
+_MOST_VALUES = 4  # uses of one fact that are listed
+_LONGEST_VALUES, _LONGEST_QUOTE, _LONGEST_PART = 160, 60, 2000  # in characters
 
 
 def uses(proof: Proof) -> tuple[Use, ...]:
@@ -33,7 +34,7 @@ def uses(proof: Proof) -> tuple[Use, ...]:
         if reason.source in _ORDER:
             key = reason.source, reason.name, printer.statement(reason.claim)
             where = used.setdefault(key, {})
-            if 0 < len(values := printer.values(reason)) <= _LONGEST and "..." not in values:
+            if 0 < len(values := printer.values(reason)) <= _LONGEST_VALUES and "..." not in values:
                 where[values] = None
     found = (Use(*key, _informative(list(where))) for key, where in used.items())
     return tuple(sorted(found, key=lambda x: (_ORDER.index(x.source), x.name)))
@@ -111,7 +112,7 @@ class Printer:
         """Shared parts can make a text exponentially long, so a long one is left out."""
         if x not in self._names:
             written = self._sum(x)
-            self._names[x] = written if len(written) <= 4 * _LONGEST else "..."
+            self._names[x] = written if len(written) <= _LONGEST_PART else "..."
         return self._names[x]
 
     def _sum(self, x: Poly) -> str:
@@ -120,8 +121,8 @@ class Printer:
         if -x in self._claimed:
             return f"-{bracketed(self._names[-x])}"
         parts = []
-        for monomial, c in sorted(x.terms, key=lambda term: term[1] < 0):
-            factors = [bracketed(self._atom(y)) for y in monomial]
+        for m, c in sorted(x.terms, key=lambda term: term[1] < 0):
+            factors = [bracketed(self._atom(y)) for y in m]
             if abs(c) != 1 or not factors:
                 factors.insert(0, str(abs(c)))
             parts += ["-" if c < 0 else "+", " * ".join(factors)]
@@ -170,11 +171,11 @@ class Printer:
             case "more", _:
                 return "P(1)"
             case "sum", (axis, inner):
-                return f"sum{_over(axis)}({self.poly(Poly([(inner, 1)]))})"
+                return f"sum{_over(axis)}({self.poly(monomial(inner))})"
             case "max", (over, f):
                 return f"max{_over(over) if x.axes else ''}({self.poly(f)})"
             case "P", (kernels, inner):
-                return _read_in(self._kernel(kernels[0]), f"P({self.poly(Poly([(inner, 1)]))})")
+                return _read_in(self._kernel(kernels[0]), f"P({self.poly(monomial(inner))})")
             case "l1", (kernels,):
                 other, owner = sorted(map(self._kernel, kernels), reverse=True)
                 return _read_in(owner, f"l1({other})")

@@ -16,16 +16,15 @@ from theorycheck.core.arithmetic.work import SECOND, Meter, metered
 from theorycheck.core.errors import TooMuchWork
 from theorycheck.core.kinds import Domain
 from theorycheck.core.terms import Call, Term, Variable, walk
-from theorycheck.kernel.proofs import cases, instances, refutations, replay
-from theorycheck.kernel.proofs.algebra import ZERO, Obstacle, Poly, Relation, Sign
+from theorycheck.kernel.proofs import instances, refutations, replay
+from theorycheck.kernel.proofs.algebra import Obstacle, Poly
 from theorycheck.kernel.proofs.cases import Case
-from theorycheck.kernel.proofs.clauses import GOAL, KIND, Premise, Reason, normal
+from theorycheck.kernel.proofs.clauses import Premise, Reason
 from theorycheck.kernel.proofs.facts import FACTS, Fact
 from theorycheck.kernel.proofs.knowledge import Refused, name_of
 from theorycheck.kernel.proofs.primitives import opaque_words
 from theorycheck.kernel.proofs.problem import Outline, Problem
 from theorycheck.prover import findings, guesses, instantiation, printer
-from theorycheck.prover.attempts import Attempt
 from theorycheck.prover.checking import (
     dump_outline,
     dump_theorem,
@@ -33,11 +32,11 @@ from theorycheck.prover.checking import (
     sequent_of,
     subject_of,
 )
-from theorycheck.prover.grounding import Environment
+from theorycheck.prover.environment import Environment
 from theorycheck.prover.outcome import Outcome
-from theorycheck.prover.plans import Core, Derived, Step, step_of
+from theorycheck.prover.plans import Core
+from theorycheck.prover.refuter import Refuter, without_goal
 from theorycheck.prover.solver import Solver
-from theorycheck.prover.triggers import Trigger, written_triggers
 from theorycheck.prover.writing import Writer
 from theorycheck.syntax.claim import Claim
 from theorycheck.syntax.text import text
@@ -138,19 +137,22 @@ class _Prover:
         theorems: Sequence[Theorem],
     ) -> None:
         self.claim, self.solver = claim, Solver(meter)
-        self.limits, self._theorems = ROUNDS[0], theorems
+        self._theorems = theorems
         self.cited: dict[str, None] = {}  # the theorems that the certificate uses itself
         self.theorem_data: dict[str, Any] = {}
         self.problem = Problem(claim.setting, claim.assumptions, mdp, claim.sets)
         rewards = (
             (Poly.of(mdp.rewards[0]), Poly.of(mdp.rewards[1])) if mdp and mdp.rewards else None
         )
-        self.environment = Environment(self.problem.model, facts, rewards)
-        self._attempts: dict[Case, Attempt] = {}
+        environment = Environment(self.problem.model, facts, rewards)
+        self._refuter = Refuter(self.problem, environment, self.solver, ROUNDS[0])
         self._ways: dict[tuple[Term, Any], list[Case]] = {}
         self._finite: dict[Term, Any] = {}  # the words that cannot be infinite, and why
-        self._differences: list[Trigger] = []  # of an optimum and its rivals
         self._guessed: dict[str, tuple[Term, Plan]] = {}
+
+    @property
+    def _is_first_round(self) -> bool:
+        return self._refuter.limits == ROUNDS[0]
 
     def search(self, lemmas: Sequence[Lemma]) -> Plan | None:
         goal = self.claim.conclusion
@@ -159,12 +161,13 @@ class _Prover:
                 if (why := self._why_finite(term)) is not None:
                     self._finite[term] = why
         self.problem.plain.finite = set(self._finite)
-        hopeless = opaque_words(goal) and not (lemmas or self.claim.assumptions or self._theorems)
+        # Of a word that has no rule, only the lemmas, assumptions and theorems could say anything.
+        is_opaque = opaque_words(goal) and not (lemmas or self.claim.assumptions or self._theorems)
         ways = [self._outright, self._by_any_induction, self._by_a_guess]
-        for self.limits in ROUNDS[:1] if hopeless else ROUNDS:
+        for self._refuter.limits in ROUNDS[:1] if is_opaque else ROUNDS:
             if found := next(filter(None, (way(goal, lemmas) for way in ways)), None):
                 return found
-            if self.limits == ROUNDS[0]:  # a claim about a loop that is not quickly seen needs one
+            if self._is_first_round:  # induction goes first from now on
                 ways.append(ways.pop(0))
         return None
 
@@ -197,7 +200,7 @@ class _Prover:
         if isinstance(term, Call):
             return [] if self.problem.keeps_finite(term) else None
         nonzero, situations = self.problem.divisor(term)
-        return self._shown_in_each([nonzero], situations)
+        return self._refuter.shown_in_each([nonzero], situations)
 
     def _by_a_guess(self, goal: Term, lemmas: Sequence[Lemma]) -> Plan | None:
         guessed = []
@@ -212,7 +215,7 @@ class _Prover:
         return None if cores is None else {"cases": cores}
 
     def _outright(self, goal: Term, lemmas: Sequence[Lemma]) -> Plan | None:
-        is_brief = self.limits == ROUNDS[0] and bool(guesses.counts(goal))  # an induction is next
+        is_brief = self._is_first_round and bool(guesses.counts(goal))  # an induction is next
         found = self._directly(goal, {}, lemmas, guessing=not is_brief)
         return None if found is None else {"cases": found}
 
@@ -235,7 +238,7 @@ class _Prover:
             bases.append(base)
             onward = self.problem.onward(t, first)
             situations = [x + onward for x in self.problem.assumed(self.problem.reading(later))]
-            if (carried := self._shown_in_each(relations, situations)) is not None:
+            if (carried := self._refuter.shown_in_each(relations, situations)) is not None:
                 step = self._directly(goal, later, lemmas, onward)
                 plan = {"induction": t.name, "first": bases, "assumptions": carried, "next": step}
                 return None if step is None else plan
@@ -253,22 +256,18 @@ class _Prover:
         found = []
         for case in self._failures(goal, values):
             case += onward
-            known = tuple(premise for premise in case if premise.reason != GOAL)
+            known = without_goal(case)
             for lemma in (*lemmas, *self._instances([x for x in lemmas if not x.at], goal, case)):
                 case += self._lemma(lemma, values, False, known)
             if onward:
                 reason = Reason("hypothesis", "", goal)
-                case += self._admitted(goal, {}, reason, ("hypothesis",), known)
+                case += self._refuter.admitted(goal, {}, reason, ("hypothesis",), known)
                 for lemma in lemmas:
                     case += self._lemma(lemma, {}, True, known)
             for theorem in self._theorems:
                 case += self._theorem(theorem, goal, values, known)
-            case += self._rivals(case)
-            ways = [self._refuted, self._with_invariants]
-            is_open = case in self._attempts and not self._attempts[case].found
-            if is_open and any(x.after is not None for x in case):
-                ways.reverse()  # a backward induction that is not quick needs a stronger hypothesis
-            if not (core := ways[0](case) or (ways[1](case) if guessing else None)):
+            case += self._refuter.rivals(case)
+            if not (core := self._refuter.refuted(case, guessing)):
                 return None
             found.append(core)
         return found
@@ -294,7 +293,9 @@ class _Prover:
             for need in instances.of_kind(x, value, self.problem.plain)
         ]
         reason = Reason("lemma", lemma.name)
-        return self._admitted(lemma.condition, {**values, **lemma.at}, reason, parts, known, kinds)
+        return self._refuter.admitted(
+            lemma.condition, {**values, **lemma.at}, reason, parts, known, kinds
+        )
 
     def _theorem(self, theorem: Theorem, goal: Term, values: Values, known: Case) -> Case:
         sequent, own = sequent_of(theorem.claim), sequent_of(self.claim)._replace(conclusion=goal)
@@ -304,132 +305,7 @@ class _Prover:
                 translation = self.problem.reading({**values, **at}, False)
                 needs, clauses = instances.of_sequent(sequent, translation)
                 parts = "theorem", theorem.name, {text(x): value for x, value in at.items()}
-                found += self._given(parts, needs, [Premise(x, reason) for x in clauses], known)
+                found += self._refuter.given(
+                    parts, needs, [Premise(x, reason) for x in clauses], known
+                )
         return tuple(found)
-
-    def _rivals(self, case: Case) -> Case:
-        """Instances of the case's optima and quantifiers."""
-        found, known = list[Premise](), tuple(x for x in case if x.reason != GOAL)
-        for atom in guesses.atoms_of(case):
-            if rule := atom.instance:
-                for value, made in instantiation.rivals(atom, case, self.problem.model):
-                    found += self._given(("instance", atom, value), *rule(value), known, made)
-                    if atom.op == "best":
-                        gap = atom.poly - value
-                        self._differences += [
-                            Trigger("squared", (gap,)),
-                            Trigger("summed", (gap * gap,)),
-                        ]
-        return tuple(found)
-
-    def _given(
-        self,
-        parts: tuple[Any, ...],
-        needs: Sequence[Relation],
-        says: Sequence[Premise],
-        known: Case,
-        before: Step | None = None,
-    ) -> Case:
-        """What a step says, after its side conditions; or nothing, if one cannot be shown."""
-        shown: Case = ()
-        for x in needs:
-            if (cores := self._shown(x, known + shown)) is None:
-                return ()
-            if cores:
-                before = Step(("show", *x, cores), [Step(parts, [before])])
-                shown += (Derived((x,), KIND, step=before),)
-        grounds = [step_of(x) for x in known if x.clause[0] in needs]
-        step = Step(parts, [before, *grounds])
-        return (*shown, *(Derived(x.clause, x.reason, x.after, step) for x in says))
-
-    def _admitted(
-        self,
-        lemma: Term,
-        values: Values,
-        reason: Reason,
-        parts: tuple[Any, ...],
-        known: Case,
-        kinds: Sequence[Relation] = (),
-    ) -> Case:
-        """The lemma's comparisons, as far as their terms can be shown to be defined."""
-        premises: Case = ()
-        before: list[Step | None] = []
-        needs = list(kinds)
-        for side_conditions, says in instances.of_lemma(lemma, self.problem.reading(values)):
-            for x in (*needs, *side_conditions):
-                if (cores := self._shown(x, known + premises)) is None:
-                    return premises
-                if cores:
-                    earlier = before if x in kinds else [Step(parts, before)]
-                    before = [Step(("show", *x, cores), earlier)]
-                    premises += (Derived((x,), KIND, step=before[0]),)
-            needs, before = [], [Step(parts, before)]
-            premises += (Derived((says,), reason, step=before[0]),)
-        return premises
-
-    def _shown(self, x: Relation, known: Case) -> list[Core] | None:
-        """A refutation of each way for it to fail; or none, if it is evident or known."""
-        held = (normal(r.clause[0]) for r in known if not r.clause[1:] and r.after is None)
-        if x.evident or normal(x) in held:
-            return []
-        if x.op in ("whole", "defined"):
-            return None
-        found = []
-        for failure in cases.failing(x, GOAL):
-            if not (core := self._refuted(known + failure)):
-                return None
-            found.append(core)
-        return found
-
-    def _shown_in_each(self, relations: list[Relation], situations: list[Case]) -> list[Any] | None:
-        """Why the relations hold in each case. Each is defined if those before it hold."""
-        found: list[Any] = []
-        for case in situations:
-            found.append([])
-            for k, x in enumerate(relations):
-                if (cores := self._shown(x, case + cases.defined(relations[:k]))) is None:
-                    return None
-                found[-1].append(cores)
-        return found
-
-    def _with_invariants(self, case: Case) -> Core | None:
-        known = tuple(x for x in case if x.reason != GOAL and x.after is None)
-        shown: Case = ()
-        for guess in guesses.invariants(case):
-            if cores := self._shown(guess, known + shown):
-                step = Step(("show", *guess, cores), _absolute_values(guess.poly))
-                shown += (Derived((guess,), Reason("lemma", "", guess), step=step),)
-        return self._refuted(case + shown) if shown else None
-
-    def _refuted(self, case: Case) -> Core | None:
-        if case not in self._attempts:
-            self._attempts[case] = Attempt(
-                self.environment, case, self._triggers(case), self.solver
-            )
-        return self._attempts[case].refute(*self.limits)
-
-    def _triggers(self, case: Case) -> list[Trigger]:
-        atoms = guesses.atoms_of(case)
-
-        def is_defined(x: Poly) -> bool:
-            others = [atom for atom in x.atoms if atom not in atoms]
-            divisors = [atom.args[0] for atom in others if atom.op == "inverse"]
-            safe = all(y.sign is Sign.POSITIVE and is_defined(y) for y in divisors)
-            return safe and len(divisors) == len(others)
-
-        translations = self.problem.translations.values()
-        written = dict.fromkeys(trigger for x in translations for trigger in written_triggers(x))
-        squares = (
-            x
-            for x in self._differences
-            if any(y.op == "sum" and len(set(y.args[1])) < len(y.args[1]) for y in atoms)
-        )
-        polys = ((x, [y for y in x.args if isinstance(y, Poly)]) for x in (*written, *squares))
-        held = (x for x, args in polys if all(map(is_defined, args)))
-        return [Trigger("potential", (ZERO,)), *held]
-
-
-def _absolute_values(x: Poly) -> list[Step]:
-    """Steps that make the absolute values in a guess, which its case may not hold."""
-    inside = (atom.args[0] for atom in x.atoms if atom.op == "abs")
-    return [Step(("abs", y), _absolute_values(y)) for y in inside]

@@ -2,7 +2,7 @@
 
 The clauses are many, and linear but for a few coefficients such as gamma. So those are given
 values, the linear problem is solved, and only its small core is then decided for all values. If
-some values escape the core, they are tried next. The clauses that are left then go to `endings`,
+some values satisfy the core, they are tried next. The clauses that are left then go to `endings`,
 which looks for a certificate of their refutation.
 """
 
@@ -27,11 +27,13 @@ T = TypeVar("T")
 Values: TypeAlias = dict[Atom, Fraction]
 Linear: TypeAlias = list[tuple[dict[Monomial, Rational], str]]
 
-_ROUNDS = 16
+_ROUNDS = 16  # of giving the coefficients values
 _MANY = 300  # clauses, of which the first few are tried alone: they rule out most values
 _LONGEST = 2000  # digits of a value to try
 _TICK = {"linear": 60.0, "nonlinear": 40.0}  # the work of one unit of z3's resource counter
-_PATIENCE = 2  # the clock is a safety net, at this many times the work that is allowed
+# The clock is a safety net, at these many times the work of one call and of all calls.
+_PATIENCE, _OVERRUN = 2, 1.25
+_LEAST_CALL = 1e6  # the work that a call is allowed, however little is left
 _POLL_SECONDS = 0.05  # between looks for a signal, and between requests that z3 stop
 _FUNCTIONS = ("inverse", "power", "exp", "log", "sqrt")
 _NLSAT = ("simplify", "propagate-values", "solve-eqs", "qfnra-nlsat")
@@ -51,7 +53,7 @@ class Solver:
     def renew(self, meter: Meter) -> None:
         """Start on another allowance of work."""
         self.meter = meter
-        self._deadline = process_time() + 1 + 1.25 * meter.limit / SECOND
+        self._deadline = process_time() + 1 + _OVERRUN * meter.limit / SECOND
 
     def _interruptibly(self, task: Callable[[], T]) -> T:
         """Run a task that uses z3 on another thread, so that this one can take signals.
@@ -73,42 +75,42 @@ class Solver:
             return running.result()
 
     def refute(
-        self, clauses: Sequence[Disjunction], work: float, escape: Values
+        self, clauses: Sequence[Disjunction], work: float, guess: Values
     ) -> list[Disjunction] | None:
         """Some of the clauses that cannot all hold. One call to z3 does at most that much work.
 
-        `escape` keeps the values at which fewer of the clauses could hold. They often still can.
+        `guess` keeps the values at which fewer of the clauses held. They often serve again.
         """
         self._work = work
         spend(8_000 * len(clauses))
-        monomials = dict.fromkeys(m for c in clauses for x in c for m, _ in x.poly.terms if m[1:])
+        monomials = _products(clauses)
         fixed = coefficients(monomials)
         more = _cover(monomials, fixed)
-        if self._interruptibly(lambda: bool(escape) and self._still_escapes(clauses, more, escape)):
+        if self._interruptibly(lambda: bool(guess) and self._is_satisfied_at(clauses, more, guess)):
             return None
-        found = self._interruptibly(lambda: self._refute(clauses, fixed, escape))
+        found = self._interruptibly(lambda: self._refute(clauses, fixed, guess))
         if found is None and len(more) > len(fixed):
-            return self._interruptibly(lambda: self._refute(clauses, more, escape))
+            return self._interruptibly(lambda: self._refute(clauses, more, guess))
         return found
 
-    def _still_escapes(
-        self, clauses: Sequence[Disjunction], fixed: Mapping[Atom, None], escape: Values
+    def _is_satisfied_at(
+        self, clauses: Sequence[Disjunction], fixed: Mapping[Atom, None], guess: Values
     ) -> bool:
         """With these values, and each product of the other atoms as one unknown."""
-        if any(x not in escape for x in fixed):
-            base = [c for c in clauses if all(a in fixed for x in c for a in x.poly.atoms)]
-            pinned = [(Relation(x.poly - c, "=="),) for x, c in escape.items() if x in fixed]
-            answer, escape = self._decide([*base, *pinned], fixed)
+        if any(x not in guess for x in fixed):
+            base = _about(fixed, clauses)
+            pinned = [(Relation(x.poly - c, "=="),) for x, c in guess.items() if x in fixed]
+            answer, guess = self._decide([*base, *pinned], fixed)
             if answer != "sat":
                 return False
-        names, lines = self._linear(clauses, escape)
+        names, lines = self._linear(clauses, guess)
         solver = self._simple(names, (f"(assert {x})" for x in lines.values()))
         return self._check(solver, "linear", len(lines)) == "sat"
 
     def _refute(
-        self, clauses: Sequence[Disjunction], fixed: Mapping[Atom, None], escape: Values
+        self, clauses: Sequence[Disjunction], fixed: Mapping[Atom, None], guess: Values
     ) -> list[Disjunction] | None:
-        base = [c for c in clauses if all(a in fixed for x in c for a in x.poly.atoms)]
+        base = _about(fixed, clauses)
         apart = set(base)
         rest, cores = [c for c in clauses if c not in apart], dict[Disjunction, None]()
         answer, values = self._decide(base, fixed, generic=True)
@@ -120,8 +122,8 @@ class Solver:
             few = rest[: len(rest) // 4] if cores and len(rest) > _MANY else []
             core = (few and self._linear_core(few, values)) or self._linear_core(rest, values)
             if core is None:
-                escape.clear()
-                escape |= values
+                guess.clear()
+                guess |= values
             if core is None or all(c in cores for c in core):
                 return None
             if cores and self._decide(core + base, fixed)[0] == "unsat":
@@ -130,10 +132,10 @@ class Solver:
             answer, values = self._decide([*cores, *base], fixed)
         return None
 
-    def holds_without(self, clauses: Sequence[Disjunction], work: float) -> bool:
-        """Whether a few clauses are refuted as they stand."""
+    def is_refuted(self, clauses: Sequence[Disjunction], work: float) -> bool:
+        """Whether a few clauses have no solution, by one nonlinear call."""
         self._work, gave_up = work, self.gave_up
-        monomials = dict.fromkeys(m for c in clauses for x in c for m, _ in x.poly.terms if m[1:])
+        monomials = _products(clauses)
         fixed = _cover(monomials, coefficients(monomials))
         answer, _ = self._interruptibly(lambda: self._decide(clauses, fixed))
         self.gave_up = gave_up
@@ -149,7 +151,8 @@ class Solver:
 
         def term(monomial: Monomial, c: Rational) -> str:
             free = tuple(x for x in monomial if x not in fixed)
-            factors = [names[(x,)] for x in monomial if x in fixed] + [names[free]] * bool(free)
+            factors = [names[(x,)] for x in monomial if x in fixed]
+            factors += [names[free]] if free else []
             return f"(* {_number(c)} {' '.join(factors)})" if factors else _number(c)
 
         lines = [
@@ -209,7 +212,7 @@ class Solver:
         spend(1_500_000 + 40_000 * size)
         if process_time() > self._deadline:
             raise TooMuchWork("z3 is far slower than its own counter says")
-        work = max(min(self._work, self.meter.limit - self.meter.spent), 1e6)
+        work = max(min(self._work, self.meter.limit - self.meter.spent), _LEAST_CALL)
         solver.set("ctrl_c", False)
         solver.set("rlimit", int(work / _TICK[kind]))
         solver.set("timeout", int(1000 * (1 + _PATIENCE * work / SECOND)))
@@ -245,6 +248,15 @@ def _clause(relations: Iterable[tuple[list[str], str]]) -> str:
     ops = {">=": ">=", ">": ">", "==": "="}
     parts = (f"({ops[op]} (+ 0.0 {' '.join(terms)}) 0.0)" for terms, op in relations)
     return f"(or false {' '.join(parts)})"
+
+
+def _products(clauses: Iterable[Disjunction]) -> dict[Monomial, None]:
+    return dict.fromkeys(m for c in clauses for x in c for m, _ in x.poly.terms if m[1:])
+
+
+def _about(atoms: Mapping[Atom, None], clauses: Iterable[Disjunction]) -> list[Disjunction]:
+    """The clauses that read only these atoms."""
+    return [c for c in clauses if all(a in atoms for x in c for a in x.poly.atoms)]
 
 
 def _is(atom: Atom, base: Atom) -> bool:

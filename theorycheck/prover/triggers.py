@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from theorycheck.core.analysis import constant
 from theorycheck.core.kinds import Domain
 from theorycheck.core.terms import Arithmetic, Call, Term
-from theorycheck.kernel.proofs.algebra import ONE, Atom, Obstacle, Poly, Relation
+from theorycheck.kernel.proofs.algebra import ONE, Atom, Obstacle, Poly, Relation, Sign, monomial
 from theorycheck.kernel.proofs.clauses import Disjunction, Reason
 from theorycheck.kernel.proofs.facts import Fact
 from theorycheck.kernel.proofs.frames import Frame
@@ -61,7 +61,7 @@ def triggers_of(atom: Atom, own: Model) -> Iterator[Trigger]:
         case "relent", (p, q):
             yield Trigger("relent", (p, q))
             yield from (Trigger("divergence", (axis, p, q)) for axis in p.axes[-1:])
-            if any(y.op == "tilt" and not y.sign > 1 for y in (*p.atoms, *q.atoms)):
+            if any(y.op == "tilt" and y.sign is not Sign.POSITIVE for y in (*p.atoms, *q.atoms)):
                 yield Trigger("diverging", (p,))
         case "opaque", (name, _, _, _, args):
             yield Trigger(name, args)
@@ -77,7 +77,7 @@ def triggers_of(atom: Atom, own: Model) -> Iterator[Trigger]:
             yield Trigger("log", (x,))
             match x.atom.args if x.atom is not None and x.atom.op == "sum" else None:
                 case "a", factors if powers := [y for y in factors if y.op == "exp"]:
-                    weights = Poly([(tuple(y for y in factors if y != powers[0]), 1)])
+                    weights = monomial(tuple(y for y in factors if y != powers[0]))
                     name = "log-mean-exp" if weights.atoms else "log-sum-exp"
                     yield Trigger(name, (powers[0].args[0], weights))
         case "l1", ((one, other),):
@@ -160,8 +160,8 @@ def written_triggers(translation: Translation) -> Iterator[Trigger]:
                             yield Trigger("written-log-sum-exp", power.args)
         elif term.word.name == "P":
             yield Trigger("potential", (x,))
-            for monomial, _ in x.along("s").terms:
-                yield Trigger("vector", (Poly([(tuple(y for y in monomial if y.axes), 1)]),))
+            for factors, _ in x.along("s").terms:
+                yield Trigger("vector", (monomial(tuple(y for y in factors if y.axes)),))
         elif term.word.name == "tilt":
             yield Trigger("tilt", (x, frame.read(term.args[1])))
         elif term.word.name == "norm2" and len(axes) == 1:
@@ -214,9 +214,9 @@ def instance(fact: Fact, triggers: tuple[Trigger, ...], own: Model) -> FactInsta
         for name, value in zip(names, trigger.args, strict=False):
             if values.setdefault(name, value) != value:
                 return None
-    if not all(values.get(x.name) for x in read_fact(fact, model.setting).sets):
-        return None
     sequent = read_fact(fact, model.setting)
+    if not all(values.get(x.name) for x in sequent.sets):
+        return None
     for dim in sequent.sets:  # arrays that are the same along the set say nothing
         if not any(isinstance(x, Poly) and values[dim.name] in x.axes for x in values.values()):
             return None

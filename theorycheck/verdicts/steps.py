@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
+from textwrap import wrap
 from typing import Any, NamedTuple
 
 from theorycheck.core.errors import InputError
@@ -157,15 +158,21 @@ class Report:
 
 
 def _summary(line: Line) -> str:
-    outcome, margin = line.result.outcome, "\n" + " " * (len(line.label) + 2)
-    parts = [f"{line.claim}  ({line.reason})" if line.reason else line.claim, line.status]
+    outcome, indent = line.result.outcome, len(line.label) + 2
+    width, status = derivation.WIDTH - indent, line.status
+    parts = list(derivation.lines([derivation.Sentence(0, "{}", (line.claim,))], indent))
+    if line.reason and len(beside := f"{parts[-1]}  ({line.reason})") <= width:
+        parts[-1] = beside
+    elif line.reason:
+        parts += wrap(f"({line.reason})", width)
     if names := list(dict.fromkeys(x.label for x in line.uses)):
-        parts[-1] += f"; by {', '.join(names)}"
+        status += f"; by {', '.join(names)}"
     elif outcome and not outcome.proved:
-        parts[-1] += f"; {outcome.obstacle}. {outcome.identity_account()}".rstrip()
+        status += f"; {outcome.obstacle}. {outcome.identity_account()}"
+    parts += wrap(status, width, subsequent_indent="    ")
     if outcome and outcome.proved and not outcome.brief:
-        parts += derivation.lines(outcome.derivation)
-    return f"{line.label}  {margin.join(parts)}"
+        parts += derivation.lines(outcome.derivation, indent)
+    return f"{line.label}  " + ("\n" + " " * indent).join(parts)
 
 
 class Cited(NamedTuple):

@@ -86,7 +86,12 @@ class Atom(int):
 
     @cached_property
     def poly(self) -> Poly:
-        return Poly([((self,), 1)])
+        return monomial((self,))
+
+    @property
+    def base(self) -> Atom:
+        """The array that it is an entry of, or else itself."""
+        return self.args[0] if self.op == "at" else self
 
     def sums_to_one(self, axis: str) -> bool:
         return self.domain.stochastic and self.row == axis
@@ -97,9 +102,10 @@ Monomial: TypeAlias = tuple[Atom, ...]  # sorted, with repeats
 
 def rational(x: Rational) -> Rational:
     """As an integer if it is one, since those are far quicker."""
-    if max(x.numerator.bit_length(), x.denominator.bit_length()) > _MAX_BITS:
+    top, bottom = x.as_integer_ratio()
+    if top.bit_length() > _MAX_BITS or bottom.bit_length() > _MAX_BITS:
         raise Obstacle("numbers of thousands of digits")
-    return x.numerator if x.denominator == 1 else x
+    return top if bottom == 1 else x
 
 
 def product(atoms: Iterable[Atom]) -> Monomial:
@@ -114,28 +120,36 @@ def product(atoms: Iterable[Atom]) -> Monomial:
     return tuple(factors)
 
 
+def omitting(factors: Monomial, k: int) -> Monomial:
+    return factors[:k] + factors[k + 1 :]
+
+
 def sign_of(factors: Monomial) -> Sign:
-    squares = [max(x.sign, Sign(factors.count(x) % 2 == 0)) for x in factors]
-    return min(squares, default=Sign.POSITIVE)
+    if any(not x.sign and factors.count(x) % 2 for x in factors):
+        return Sign.ANY
+    return Sign.POSITIVE if all(x.sign is Sign.POSITIVE for x in factors) else Sign.NONNEGATIVE
 
 
 class Poly:
+    """A sum of monomials with rational coefficients, in one normal form."""
+
+    _hash: int | None = None
+
     def __init__(self, terms: Iterable[tuple[Monomial, Rational]] = ()) -> None:
         summed: dict[Monomial, Rational] = {}
         for m, c in terms:
             summed[m] = summed[m] + c if m in summed else c
-        self.terms = tuple(sorted((m, rational(c)) for m, c in summed.items() if c))
+        self.terms = tuple(sorted([(m, rational(c)) for m, c in summed.items() if c]))
+        self.atoms = tuple({x: None for m, _ in self.terms for x in m})
         spend(3_000 + 1_500 * len(summed))
 
     @staticmethod
     def of(x: Poly | Rational) -> Poly:
         return x if isinstance(x, Poly) else Poly([((), x)])
 
-    @cached_property
-    def _hash(self) -> int:
-        return hash(self.terms)
-
     def __hash__(self) -> int:
+        if self._hash is None:
+            self._hash = hash(self.terms)
         return self._hash
 
     def __eq__(self, other: object) -> bool:
@@ -168,12 +182,8 @@ class Poly:
         return result
 
     @cached_property
-    def atoms(self) -> tuple[Atom, ...]:
-        return tuple(dict.fromkeys(x for m, _ in self.terms for x in m))
-
-    @cached_property
     def axes(self) -> str:
-        return joined(*(x.axes for x in self.atoms))
+        return joined(*[x.axes for x in self.atoms])
 
     @property
     def atom(self) -> Atom | None:
@@ -195,6 +205,10 @@ class Poly:
         """The terms that vary along one of the axes."""
         return Poly(t for t in self.terms if any(a in x.axes for x in t[0] for a in axes))
 
+    def coefficient(self, atom: Atom) -> Poly:
+        """The terms that hold the atom, each divided by it once."""
+        return Poly((omitting(m, m.index(atom)), c) for m, c in self.terms if atom in m)
+
     def scaled(self) -> tuple[Rational, Poly]:
         """A positive number, and the polynomial with first coefficient 1 or -1 that it scales."""
         first = self.terms[0][1] if self.terms else 1
@@ -215,7 +229,7 @@ class Poly:
     def sign(self) -> Sign:
         """What the form alone shows of every entry."""
         match self.terms:
-            case (((), c), ((x,), k)) if c >= -k > 0 and x.domain in _BELOW_ONE:
+            case (((), c), ((x,), k)) if c >= -k > 0 and x.domain in BELOW_ONE:
                 return Sign.POSITIVE
             case (((), c), ((x,), k)) if c >= -k > 0 and x.domain in AT_MOST_ONE:
                 return Sign.NONNEGATIVE
@@ -231,14 +245,14 @@ class Poly:
     @property
     def least(self) -> int | None:
         """Its least value, if it is a whole number that grows with each of its atoms."""
-        is_natural = self.whole and all(x.domain.whole for x in self.atoms)
+        is_natural = all(x.domain.whole for x in self.atoms) and self.whole
         if not is_natural or any(m and c < 0 for m, c in self.terms):
             return None
         return int(sum(c for m, c in self.terms if all(x.domain is Domain.COUNT for x in m)))
 
 
 AT_MOST_ONE = (Domain.UNIT, Domain.SIMPLEX, Domain.VERTEX, Domain.SUBSIMPLEX)
-_BELOW_ONE = (Domain.DISCOUNT, Domain.INSIDE)
+BELOW_ONE = (Domain.DISCOUNT, Domain.INSIDE)
 ZERO, ONE = Poly(), Poly.of(1)
 
 
@@ -258,7 +272,7 @@ class Relation(NamedTuple):
         x = self.poly
         match self.op:
             case ">=":
-                return bool(x.sign) or (x.least or 0) > 0 or x.least == 0
+                return bool(x.sign) or ((least := x.least) is not None and least >= 0)
             case ">":
                 return x.sign is Sign.POSITIVE or (x.least or 0) > 0
             case "!=":

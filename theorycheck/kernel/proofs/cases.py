@@ -44,12 +44,13 @@ from theorycheck.kernel.proofs.translate import Translation
 Case: TypeAlias = tuple[Premise, ...]
 Path: TypeAlias = tuple[int, ...]
 
-_MOST = 48  # cases
+_MOST_CASES = 48
+_MOST_TURNS = 12  # of an `all` or an `any` that is written out
 
 
 def both(first: list[Case], second: list[Case]) -> list[Case]:
-    if len(first) * len(second) > _MOST:
-        raise Obstacle(f"more than {_MOST} cases")
+    if len(first) * len(second) > _MOST_CASES:
+        raise Obstacle(f"more than {_MOST_CASES} cases")
     return [x + y for x in first for y in second]
 
 
@@ -189,7 +190,7 @@ def _looped(
     if max(map(translation.limits(), ends_of(clause))) > Limit.DIVERGES:
         return [()]
     settles, length = loop.op == "any", (stop - start).constant
-    if length is not None and length <= _MOST // 4:
+    if length is not None and length <= _MOST_TURNS:
         turns = [translation.within({clause.index: start + n}) for n in range(int(length))]
         inside = _joined([(body, x) for x in turns], settles, outcome, reason, path)
     elif outcome is not settles:

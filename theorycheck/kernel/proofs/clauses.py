@@ -32,7 +32,7 @@ class Premise:
 
     @property
     def axes(self) -> str:
-        return joined(*(x.poly.axes for x in self.clause))
+        return joined(*[x.poly.axes for x in self.clause])
 
 
 def relation(comparison: Compare, left: Poly, right: Poly) -> Relation:
@@ -53,3 +53,8 @@ def normal(x: Relation) -> Relation:
     _, unit = x.poly.scaled()
     flips = x.op in ("==", "!=") and unit.terms and unit.terms[0][1] < 0
     return Relation(-unit if flips else unit, x.op)
+
+
+def implying(x: Relation) -> list[Relation]:
+    """The normal forms of the relation, and of a strict one that would serve for it."""
+    return [normal(x), normal(Relation(x.poly, ">"))] if x.op in (">=", "!=") else [normal(x)]

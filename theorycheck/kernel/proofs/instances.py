@@ -9,8 +9,17 @@ from theorycheck.core.kinds import Domain
 from theorycheck.core.terms import Call, Compare, Logic, Term, Variable, conjuncts, unfolded
 from theorycheck.core.types import Dim
 from theorycheck.kernel.proofs import cases, linear
-from theorycheck.kernel.proofs.algebra import AT_MOST_ONE, ONE, Atom, Obstacle, Poly, Relation, Sign
-from theorycheck.kernel.proofs.clauses import Disjunction
+from theorycheck.kernel.proofs.algebra import (
+    AT_MOST_ONE,
+    BELOW_ONE,
+    ONE,
+    Atom,
+    Obstacle,
+    Poly,
+    Relation,
+    Sign,
+)
+from theorycheck.kernel.proofs.clauses import Disjunction, Reason
 from theorycheck.kernel.proofs.frames import domain_conditions, pools_of
 from theorycheck.kernel.proofs.letters import joined, place_on, pool_of, without
 from theorycheck.kernel.proofs.operators import Model
@@ -107,7 +116,7 @@ def by_form(atom: Atom) -> Iterator[Relation]:
         yield Relation(atom.poly, ">" if atom.sign is Sign.POSITIVE else ">=")
     if atom.domain is Domain.COUNT:
         yield Relation(atom.poly - 1, ">=")
-    if atom.domain in (*AT_MOST_ONE, Domain.DISCOUNT, Domain.INSIDE):
+    if atom.domain in (*AT_MOST_ONE, *BELOW_ONE):
         yield Relation(ONE - atom.poly, ">=" if atom.domain in AT_MOST_ONE else ">")
     if atom.domain is Domain.SIGNED:
         yield from (Relation(ONE - x, ">=") for x in (atom.poly, -atom.poly))
@@ -121,6 +130,10 @@ def bounded(maximum: Atom) -> Relation:
     if maximum.op != "max":
         raise Obstacle("a bound by something that is no maximum")
     return Relation(maximum.poly - maximum.args[1], ">=")
+
+
+def why_bounded(maximum: Atom) -> Reason:
+    return Reason("law", "largest action" if maximum.args[0] == "a" else "largest")
 
 
 def attained(scalar: Atom) -> Relation:

@@ -16,7 +16,7 @@ from typing import Any
 
 from theorycheck.core.arithmetic.work import spend
 from theorycheck.kernel.proofs.algebra import Atom, Poly, Relation, parts_of, product
-from theorycheck.kernel.proofs.clauses import Disjunction, Premise, normal
+from theorycheck.kernel.proofs.clauses import Disjunction, Premise, implying, normal
 from theorycheck.kernel.proofs.letters import pool_of
 from theorycheck.kernel.proofs.moves import Move
 from theorycheck.kernel.proofs.operators import Model
@@ -115,9 +115,9 @@ class Knowledge:
         """The line that says that x holds, or no line if it is evident. None if it is unknown."""
         if x.evident:
             return ()
-        for form in (x, Relation(x.poly, ">")) if x.op in (">=", "!=") else (x,):
+        for form in implying(x):
             line = self._named.get(("clause", clause_name((form,))))
-            if line and line.clause == (normal(form),) and line.after is None:
+            if line and line.clause == (form,) and line.after is None:
                 return (line,)
         return None
 

@@ -21,6 +21,7 @@ from theorycheck.kernel.proofs.algebra import (
     Poly,
     Sign,
     monomial,
+    omitting,
     product,
     sign_of,
 )
@@ -125,7 +126,7 @@ def _summed(axis: str, inner: Monomial) -> Poly:
         return ONE if inner else size(axis)
     for rule in (_selected, _ahead, _exchanged):
         for k, x in enumerate(inner):
-            if (found := rule(axis, x, inner[:k] + inner[k + 1 :])) is not None:
+            if (found := rule(axis, x, omitting(inner, k))) is not None:
                 return found
     letters = joined(*(x.axes for x in inner))
     if shared := shared_elements(inner, axis):
@@ -188,8 +189,8 @@ def _exchanged(axis: str, x: Atom, rest: Monomial) -> Poly | None:
     if base.op != "sum" or any(_arrives(y, base.args[0]) for y in base.args[1]):
         return None
     bound, inner = base.args
-    is_alone = not any(unplaced(y)[0].op == "sum" for y in rest)
-    is_gradient = any(unplaced(y)[0].op == "V" and set(own) & set(y.axes) for y in inner)
+    is_alone = not any(y.base.op == "sum" for y in rest)
+    is_gradient = any(y.base.op == "V" and set(own) & set(y.axes) for y in inner)
     is_later = POOLS.index(pool_of(axis)) > POOLS.index(pool_of(bound))
     if not (_arrives(x, axis) or (is_alone and is_later and not is_gradient)):
         return None

@@ -16,7 +16,6 @@ from theorycheck.kernel.proofs.algebra import ZERO, Atom, Obstacle, Poly, Relati
 from theorycheck.kernel.proofs.clauses import Premise, Reason, relation
 from theorycheck.kernel.proofs.frames import Frame, Meaning, domain_conditions
 from theorycheck.kernel.proofs.letters import joined, without
-from theorycheck.kernel.proofs.operators import UNROLLED
 from theorycheck.kernel.proofs.reading import digest, ends_of, no_rule, outermost, whole_set
 
 # Operations whose value at a step reads that step of their arguments, or later ones.
@@ -66,8 +65,7 @@ def iterate(term: terms.Iterate, frame: Frame) -> Poly:
         has_rows = frame.own or not domain.stochastic
         return bool(has_rows) and all(n.evident for n in domain_conditions(y, domain, frame.own))
 
-    sure = count.least or 0
-    sure = sure if 0 <= sure <= UNROLLED else 0
+    sure = ops.unrolled(count.least)
     if (done := count - sure).terms:
         k = _turn(frame)
         for domain in (y for y in _INVARIANTS if lies_in(y, x)):
@@ -136,8 +134,8 @@ def fold(term: terms.Reduce, frame: Frame) -> Poly:
     length, is_sum = stop - start, term.op == "sum"
     if length.constant is not None and length.constant <= 0 and is_sum:
         return ZERO
-    sure = (length.least or 0) - (not is_sum and length.constant is None)
-    sure = sure if 0 <= sure <= UNROLLED else 0
+    kept = 0 if is_sum or length.constant is not None else 1  # a maximum needs one turn
+    sure = ops.unrolled((length.least or 0) - kept)
     parts = []
     if (length - sure).terms or not sure:
         k, shift = _turn(frame), index_shift(start)

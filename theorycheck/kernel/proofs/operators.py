@@ -1,6 +1,6 @@
 """The operations of the language that are not linear, each with its normal form.
 
-Every rewriting here is one of the `LAWS` in `facts`. An operation that is partial may be called
+Every rewriting here is one of the `LAWS`. An operation that is partial may be called
 only where it is defined: `translate` records what that takes.
 """
 
@@ -24,6 +24,11 @@ from theorycheck.kernel.proofs.linear import (
 )
 
 UNROLLED = 24  # the most steps of a loop, or factors of a power, that are written out
+
+
+def unrolled(count: int | None) -> int:
+    """How many to write out, of so many steps or factors that are sure to be there."""
+    return count if count is not None and 0 <= count <= UNROLLED else 0
 
 
 class Model(NamedTuple):
@@ -117,8 +122,7 @@ def _inverse(x: Poly) -> Poly:
 
 def power(x: Poly, n: Poly) -> Poly:
     """If n is a natural number by its form, the factors that it is sure to give are set apart."""
-    sure = n.least or 0
-    sure = sure if 0 <= sure <= UNROLLED else 0
+    sure = unrolled(n.least)
     if not (rest := n - sure).terms or x == ONE:
         return x**sure
     return x**sure * Atom("power", (x, rest), joined(x.axes, n.axes), sign=x.sign).poly
@@ -127,7 +131,7 @@ def power(x: Poly, n: Poly) -> Poly:
 def exp(x: Poly) -> Poly:
     for y in x.atoms:
         if y.op == "log":
-            n = Poly((m[: m.index(y)] + m[m.index(y) + 1 :], c) for m, c in x.terms if y in m)
+            n = x.coefficient(y)
             if n.least is not None and n.least >= 0:
                 return power(y.args[0], n) * exp(x - n * y.poly)
     by_action = x.along("a")

@@ -105,8 +105,7 @@ class Rules:
                     known.add(Line((x,), KIND))
             case ["bounded", atom]:
                 maximum = known.find("atom", atom)
-                name = "largest action" if maximum.args[0] == "a" else "largest"
-                known.add(Line((instances.bounded(maximum),), Reason("law", name)))
+                known.add(Line((instances.bounded(maximum),), instances.why_bounded(maximum)))
             case ["attained", atom]:
                 maximum = known.find("atom", atom)
                 reason = Reason("law", "attained", values=(("maximum", maximum),))
