@@ -3,6 +3,7 @@
 distributions, traces, bonus  what a draw is on one instance
 reading, exact                a term's value on some runs in floats, and on one run exactly
 seeds, simulation, workload   runs of a claim's own samples, and which loops to compile
+footprint                     the memory that one run takes
 summed                        the exact search, where those samples have few outcomes
 constants                     the terms that read no draw
 enclosures, intervals         a term's range on all runs, with `known_ranges` and `invariants`

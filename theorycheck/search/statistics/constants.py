@@ -47,7 +47,10 @@ class Constants(ABC):
 
     @abstractmethod
     def interval(self, term: Term, at: Indices = NO_INDICES) -> Interval:
-        """Ends between which the value lies. They are NaN if it is undefined, or not known."""
+        """Ends between which the value lies. They are NaN if it is undefined, or not known.
+
+        They may have length 1 along an axis that the term is only spread over.
+        """
 
     @abstractmethod
     def margin(self, condition: Term, at: Indices = NO_INDICES) -> Margin: ...
@@ -78,8 +81,9 @@ class FloatConstants(Constants):
             x = self._reading.at(at).value(term)
         except Undefined:
             return UNKNOWN
-        noise = np.where(np.isfinite(x.noise), x.noise, np.nan)
-        return x.data - noise, x.data + noise
+        data, noise = ar.unrepeated(x.data), ar.unrepeated(np.asarray(x.noise))
+        noise = np.where(np.isfinite(noise), noise, np.nan)
+        return data - noise, data + noise
 
     def margin(self, condition: Term, at: Indices = NO_INDICES) -> Margin:
         try:
@@ -102,7 +106,7 @@ class ExactConstants(Constants):
 
     def interval(self, term: Term, at: Indices = NO_INDICES) -> Interval:
         try:
-            return rounded_outward(self.value(term, at))
+            return rounded_outward(ar.unrepeated(self.value(term, at)))
         except (Undefined, Undecided):
             return UNKNOWN
 

@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from theorycheck.backends.margins import Margin
-from theorycheck.core import limits, terms
+from theorycheck.core import terms
 from theorycheck.core.analysis import domain_of
 from theorycheck.core.arithmetic import ROUNDING, Array
 from theorycheck.core.arithmetic.work import charge, spend
@@ -29,7 +29,15 @@ from theorycheck.core.types import Dim
 from theorycheck.search.statistics import intervals, invariants, known_ranges
 from theorycheck.search.statistics.constants import NO_INDICES, Constants, Indices, holds_chance
 from theorycheck.search.statistics.distributions import Distribution
-from theorycheck.search.statistics.intervals import UNIT, UNKNOWN, Interval, hull, meet, span
+from theorycheck.search.statistics.intervals import (
+    UNIT,
+    UNKNOWN,
+    Interval,
+    compact,
+    hull,
+    meet,
+    span,
+)
 from theorycheck.search.statistics.reading import between, joined
 
 _TERM_WORK = 25_000
@@ -37,6 +45,8 @@ _ITERATIONS, _SAMPLED_ITERATIONS = 300, 4  # that are enclosed one at a time
 _SEPARATE_TURNS = 16  # of nested loops; in longer ones the index is taken as an interval
 _STRICT_TURNS = 2000  # outside a `mean`, where each turn must be shown to be defined
 _NEGLIGIBLE = 1e-100
+_LONG_ARRAY = 1000  # entries
+_PRODUCTS = 2**20  # of entries, in one matrix product
 
 
 class _Turns(NamedTuple):
@@ -90,7 +100,11 @@ class Enclosures:
         return n
 
     def _shaped(self, term: Term, x: Interval) -> Interval:
-        zeros = np.zeros((1, *map(self._size, term.type.axes)))
+        """An array as long as a run mostly has one range for all its entries, held once."""
+        shape = (1, *map(self._size, term.type.axes))
+        if prod(shape) > _LONG_ARRAY:
+            return np.broadcast_to(x[0] + 0.0, shape), np.broadcast_to(x[1] + 0.0, shape)
+        zeros = np.zeros(shape)
         return zeros + x[0], zeros + x[1]
 
     def __call__(self, term: Term) -> Interval:
@@ -101,6 +115,7 @@ class Enclosures:
             spend(_TERM_WORK)
             is_fixed = self.is_fixed(term)
             x = self.constants.interval(term, self.indices) if is_fixed else self._outward(term)
+            x = compact(x)
             if not self.strict:
                 x = np.where(x[0] < np.inf, x[0], np.nan), np.where(x[1] > -np.inf, x[1], np.nan)
                 x = meet(x, self._of_domain(term))
@@ -108,7 +123,7 @@ class Enclosures:
                 x = UNKNOWN  # an array is undefined if any entry is
             self._known[term] = self._shaped(term, x)
             if SOURCE in term.free:  # its arrays may be as long as a run
-                charge(self._known[term][0], calls=50, passes=30)
+                charge(compact(self._known[term])[0], calls=50, passes=30)
         return self._known[term]
 
     def _of_domain(self, term: Term) -> Interval:
@@ -123,7 +138,7 @@ class Enclosures:
         underflows: list[str] = []
         watching = np.errstate(under="call", call=lambda kind, _: underflows.append(kind))
         with suppress(Undefined, Undecided), watching:
-            x = self._enclose(term)
+            x = compact(self._enclose(term))
             return intervals.widened(x, intervals.SMALLEST if underflows else 0.0)
         return UNKNOWN
 
@@ -140,7 +155,8 @@ class Enclosures:
                 place = (slice(None), *own)
                 return self(inner)[0][place], self(inner)[1][place]
             case terms.Arithmetic(op=op, args=args):
-                return intervals.operate(op, self(args[0]), self(args[-1]), self.strict)
+                first, last = compact(self(args[0])), compact(self(args[-1]))
+                return intervals.operate(op, first, last, self.strict)
             case terms.Get():
                 return self._entry(term)
             case terms.Stack(items=items):
@@ -185,7 +201,11 @@ class Enclosures:
             if not 0 <= first <= last < low.shape[1]:
                 return UNKNOWN
             among = slice(int(first), int(last) + 1)
-            low, high = low[:, among].min(1), high[:, among].max(1)
+            lows, highs = compact((low[:, among], high[:, among]))
+            shape = (1, *low.shape[2:])
+            low, high = lows.min(1), highs.max(1)
+            if (low.shape, high.shape) != (shape, shape):
+                low, high = np.broadcast_to(low, shape), np.broadcast_to(high, shape)
         return low, high
 
     def turns(self, clauses: tuple[Clause, ...]) -> Iterator[_Turns]:
@@ -257,7 +277,7 @@ class Enclosures:
     def _matrix_product(self, left: Term, right: Term) -> Interval:
         x, y = self(left), self(right)
         shape, n = (*x[0].shape[:-1], *y[0].shape[2:]), y[0].shape[1]
-        if n * prod(shape) > limits.ENTRIES:
+        if n * prod(shape) > _PRODUCTS:
             return UNKNOWN
         rows = x[0].reshape(-1, n, 1), x[1].reshape(-1, n, 1)
         columns = y[0].reshape(1, n, -1), y[1].reshape(1, n, -1)
@@ -317,7 +337,7 @@ class Enclosures:
         return between(-1.0, 1.0, not self.strict)
 
     def _compare(self, term: terms.Compare) -> Margin:
-        left, right = self(term.left), self(term.right)
+        left, right = compact(self(term.left)), compact(self(term.right))
         gap = intervals.operate("-", *((right, left) if ">" in term.op else (left, right)), True)
         gap = intervals.magnitude(gap) if term.op == "==" else gap
         size = intervals.magnitude(left)[1] + intervals.magnitude(right)[1] + _NEGLIGIBLE
@@ -335,8 +355,8 @@ def _is_unknown(x: Interval) -> bool:
 
 
 def _stacked(parts: list[Interval]) -> Interval:
-    lows, highs = zip(*parts, strict=True)
-    return np.stack(lows, 1), np.stack(highs, 1)
+    lows, highs = zip(*map(compact, parts), strict=True)
+    return np.stack(np.broadcast_arrays(*lows), 1), np.stack(np.broadcast_arrays(*highs), 1)
 
 
 def _numbers(term: Term) -> list[Term]:

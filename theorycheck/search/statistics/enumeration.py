@@ -20,6 +20,7 @@ from theorycheck.mdp.instance import Instance
 from theorycheck.search.statistics.distributions import length_of
 from theorycheck.search.statistics.exact import Exact
 from theorycheck.search.statistics.experiment import Experiment, Question
+from theorycheck.search.statistics.footprint import ROOM
 
 FEW = 1024
 _MAX_NUMBERS = 2**18
@@ -72,6 +73,8 @@ def enumerated_margin(experiment: Experiment) -> float | None:
     if not are_few(experiment.question, m.P, lengths):
         return None
     models, weights = outcomes(m.P[0], lengths)
+    if len(weights) * experiment.footprint > ROOM:
+        return None
     drawn: dict[Term, Value] = {
         x: Value(m.replace(P=P)) for x, P in zip(experiment.distributions, models, strict=True)
     }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice, product
 from math import prod
 from pathlib import Path
@@ -21,10 +21,12 @@ from theorycheck.mdp.instance import Instance
 from theorycheck.search.statistics.constants import Constants, FloatConstants, varies
 from theorycheck.search.statistics.distributions import DISTRIBUTIONS, Learning, outline
 from theorycheck.search.statistics.enclosures import Enclosures
+from theorycheck.search.statistics.footprint import ROOM, footprint
 from theorycheck.search.statistics.intervals import Interval
 from theorycheck.search.statistics.reading import Reading, between, event
 from theorycheck.search.statistics.samples import Sample
 from theorycheck.search.statistics.seeds import Sampled
+from theorycheck.search.statistics.simulation import float_length
 from theorycheck.syntax.claim import Claim
 
 Samples: TypeAlias = Mapping[Chance, Sample]
@@ -32,7 +34,10 @@ Samples: TypeAlias = Mapping[Chance, Sample]
 MAX_RUNS = 1_000_000
 _BATCH_ENTRIES = 2**17  # transition probabilities in the runs that are read together
 _MOST_EXTREMES = 16  # combinations of the ends of the ranges
-_MAX_NUMBERS = 2_000_000  # held of the runs of one instance
+MAX_NUMBERS = 2_000_000  # held of the runs of one instance
+_FEWEST_RUNS = 30  # below which no mean is rejected
+_MDP_COPIES = 32  # of P, that a run on a large MDP may take beyond the room
+_BATCH_ROOM = ROOM / 4  # a batch gains no speed by being larger
 
 
 class Question:
@@ -101,22 +106,39 @@ class Experiment:
         drawing = sum(distribution.cost for distribution in self.distributions.values())
         self.cost = drawing + self.held * reading  # of one run
         self.entries = sum(prod(self.reading.shape(x.type.axes)) for x in question.chances)
-        self.most_runs = min(MAX_RUNS, max(100, _MAX_NUMBERS // self.entries))
+        self.most_runs = min(MAX_RUNS, max(_FEWEST_RUNS, MAX_NUMBERS // self.entries))
+        self._limits: dict[Chance, Interval] = {}
+
+    @cached_property
+    def footprint(self) -> float:
+        """The floats that one run holds."""
+        return footprint(self.question.claim.conclusion, partial(float_length, self.reading))
+
+    @property
+    def fits(self) -> bool:
+        """Whether one run, and the samples of enough runs, stay within the memory allowed."""
+        spare = _MDP_COPIES * self.batch.mdp.P.size
+        return self.footprint <= ROOM + spare and _FEWEST_RUNS * self.entries <= MAX_NUMBERS + spare
+
+    @property
+    def runs_at_once(self) -> int:
+        most = min(
+            _BATCH_ENTRIES / (self.batch.mdp.P.size * self.held),
+            _BATCH_ROOM / self.footprint,
+            256 if self.cost > 50_000 else 4096,
+        )
+        return max(1, int(most))
 
     @property
     def outline(self) -> str:
         return outline(self.batch)
 
-    @cached_property
-    def _free(self) -> Enclosures:
-        return Enclosures(self.constants, self.distributions, {}, strict=False)
-
     def limits(self, chance: Chance) -> Interval:
         """The least and the greatest value that a run could give it."""
-        if chance.op == "mean":
-            return self._free(chance.body)
-        found = self._free.margin(chance.body)
-        return 1.0 * (found.defined & (found.high < 1e-9)), 1.0 * ~(found.defined & (found.low > 0))
+        if chance not in self._limits:  # of each of its kind, so that no enclosure need be kept
+            free = Enclosures(self.constants, self.distributions, {}, strict=False)
+            self._limits |= {x: _range(x, free) for x in self.question.chances if x.op == chance.op}
+        return self._limits[chance]
 
     @property
     def unbounded(self) -> list[Chance]:
@@ -230,6 +252,13 @@ class Experiment:
         return max(self.extremes, key=self.lead)
 
 
+def _range(chance: Chance, free: Enclosures) -> Interval:
+    if chance.op == "mean":
+        return free(chance.body)
+    found = free.margin(chance.body)
+    return 1.0 * (found.defined & (found.high < 1e-9)), 1.0 * ~(found.defined & (found.low > 0))
+
+
 class Series:
     """The runs of one experiment from one seed. Run k is the same however it is reached."""
 
@@ -253,9 +282,7 @@ class Series:
 
     def extend(self, runs: int) -> Samples:
         """Go on until so many runs have been made in all."""
-        experiment = self.experiment
-        held = experiment.batch.mdp.P.size * experiment.held
-        batch = int(np.clip(_BATCH_ENTRIES / held, 1, 256 if experiment.cost > 50_000 else 4096))
+        experiment, batch = self.experiment, self.experiment.runs_at_once
         parts = [self.samples] if self.runs else []
         with metered() as meter:
             for done in range(self.runs, runs, batch):

@@ -19,7 +19,7 @@ from theorycheck.core.errors import TooMuchWork, Undefined
 from theorycheck.search.coverage import Coverage
 from theorycheck.search.statistics.candidates import Candidates, Point
 from theorycheck.search.statistics.enumeration import enumerated_margin
-from theorycheck.search.statistics.experiment import Experiment, Question, Series
+from theorycheck.search.statistics.experiment import MAX_NUMBERS, Experiment, Question, Series
 from theorycheck.search.statistics.sequential import SEARCH, SequentialTest
 
 _KEPT = 6  # instances on each level
@@ -34,6 +34,11 @@ _PROMOTION, _MUTATION = 0.6, 0.35  # the chances of these steps; the rest draw f
 _LONG = 10_000  # the length from which a level always takes a promotion that is waiting
 _SWEEPS = 6  # of the levels, in the opening
 _OPENING = 4 * SECOND  # a longer search begins as a short one does, since that often suffices
+_CACHED = 2**16  # floats of a run, above which a waiting instance keeps none of its terms' values
+_TOO_LARGE = (
+    "the arrays of one run would not fit in memory; use shorter ones, or fold the samples "
+    "into an `iterate`, which keeps only its state"
+)
 
 
 @dataclass(eq=False)
@@ -58,6 +63,18 @@ class Pilot:
     def extend(self, runs: int) -> None:
         samples = self.series.extend(min(runs, self.experiment.most_runs))
         self.score, self.lead = self.experiment.score(samples), self.experiment.lead(samples)
+        if self.experiment.footprint > _CACHED:
+            self.experiment.reading.forget()
+
+    @property
+    def numbers(self) -> int:
+        """How many its samples hold."""
+        return self.series.runs * self.experiment.entries
+
+    def halve(self) -> None:
+        """Give up the later half of its runs. Its score stays, and they can be made again."""
+        runs, self.series = self.series.runs, Series(self.experiment, self.series.seed)
+        self.series.extend(runs // 2)
 
 
 @dataclass
@@ -101,6 +118,16 @@ class Halving:
                     level.spent += meter.spent * (1 if level.best else _IF_EMPTY)
                     self._searched += meter.spent
                     yield from self._pursuits()
+                    self._make_room()
+
+    def _make_room(self) -> None:
+        """All the waiting instances together hold no more samples than one may."""
+        pilots = [x for level in self.levels for x in level.best] + self._suspects
+        pilots += [level.sharpest[1] for level in self.levels if level.sharpest]
+        pilots = [x for x in dict.fromkeys(pilots) if x.series.runs > 1]
+        if sum(x.numbers for x in pilots) > MAX_NUMBERS:
+            max(pilots, key=lambda x: x.numbers).halve()
+            self._make_room()
 
     def _pursuits(self) -> Iterator[tuple[Pilot, int]]:
         while self._suspects and self._pursued <= _PURSUIT_SHARE * self._searched:
@@ -189,6 +216,9 @@ class Halving:
         usual = min(max(self._horizon / 300, 4 * level.cheapest), self._horizon / 12)
         if experiment.cost > (usual if self.coverage.usable else 2 * self.work):
             self.coverage.abandoned += not self.coverage.usable
+            return None
+        if not experiment.fits:
+            self.unusable = Undefined(_TOO_LARGE)
             return None
         self._seen.add(point.key)
         self.coverage.instances += 1

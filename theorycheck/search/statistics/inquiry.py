@@ -145,7 +145,8 @@ class _Inquiry:
             for point in (*islice(candidates.fresh(length, stark=True), 3), *longer):
                 with suppress(Undefined):
                     experiment = Experiment(self.question, candidates.batch(point))
-                    yield point, experiment, experiment.cost
+                    if experiment.fits:
+                        yield point, experiment, experiment.cost
 
     def finalists(self) -> Iterator[tuple[Point, int, float]]:
         """Instances on which a test could fail, each with the runs to make, and the most."""
@@ -172,7 +173,7 @@ class _Inquiry:
             _, point, runs = min(costly, key=lambda x: x[0])
             yield point, runs, runs
         elif not chosen and (pilot := self._sharpest()):
-            runs = int(np.clip(share / pilot.series.cost, 1, 1000))
+            runs = int(np.clip(share / pilot.series.cost, 1, min(1000, pilot.experiment.most_runs)))
             yield pilot.point, runs, runs
 
     def _sharpest(self) -> Pilot | None:

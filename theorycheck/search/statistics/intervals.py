@@ -1,11 +1,12 @@
 """Interval arithmetic on float arrays. NaN ends mark a value that might be undefined."""
 
+from functools import reduce
 from typing import TypeAlias
 
 import numpy as np
 from flint import arb
 
-from theorycheck.core.arithmetic import EPSILON, ROUNDING, Array, balls
+from theorycheck.core.arithmetic import EPSILON, ROUNDING, Array, balls, unrepeated
 
 Interval: TypeAlias = tuple[Array, Array]  # with a batch axis of length 1, and then a term's axes
 
@@ -20,6 +21,11 @@ def span(low: float, high: float) -> Interval:
 UNKNOWN, UNIT = span(np.nan, np.nan), span(0, 1)
 
 
+def compact(x: Interval) -> Interval:
+    """With length 1 along each axis that an end is only broadcast over."""
+    return unrepeated(x[0]), unrepeated(x[1])
+
+
 def widened(x: Interval, lost: float = 0.0) -> Interval:
     """The ends, moved to cover the rounding and the overflow of one operation."""
     low, high = np.minimum(x[0], _LARGEST), np.maximum(x[1], -_LARGEST)
@@ -27,8 +33,7 @@ def widened(x: Interval, lost: float = 0.0) -> Interval:
 
 
 def hull(*points: Array) -> Interval:
-    stacked = np.stack(np.broadcast_arrays(*points))
-    return stacked.min(0), stacked.max(0)
+    return reduce(np.minimum, points), reduce(np.maximum, points)
 
 
 def meet(x: Interval, y: Interval) -> Interval:

@@ -25,6 +25,7 @@ from theorycheck.core.terms import Compare, Field, Index, Reduce, Term, expanded
 from theorycheck.search.statistics import simulation
 
 _LARGEST_WHOLE = 2**53  # above which floats skip whole numbers
+_BLOCK_TERMS = 48  # subterms of a loop's body, for which a block has its full length
 _KEEP_WHOLE = ("+", "-", "*", "neg", "abs", "max", "min")
 
 
@@ -49,6 +50,10 @@ class Reading(Evaluation):
         inner.extent = n
         return inner
 
+    def forget(self) -> None:
+        """Free the values that have been computed."""
+        self._enter(self.outer, self.bound)
+
     def at(self, indices: Mapping[Term, int]) -> Reading:
         """The reading at one turn of some loops."""
         return self.within({x: Value(self.constant(k)) for x, k in indices.items()})
@@ -68,9 +73,17 @@ class Reading(Evaluation):
         return n if (n != n[:1]).any() else n[:1]
 
     def widest(self, body: Term) -> int:
-        """A run is made, and its models are held, in stretches that are measured in P's."""
-        own = super().widest(body)
+        """A run is made, and its models are held, in stretches that are measured in P's.
+
+        A block holds the value of each subterm, so a body with many takes shorter blocks.
+        """
+        own = super().widest(body) * (1 + _varying_terms(body) // _BLOCK_TERMS)
         return max(own, self.batch.mdp.P.size) if _reads_run(body) else own
+
+
+@lru_cache(maxsize=1024)
+def _varying_terms(term: Term) -> int:
+    return sum(bool(x.free) and unfolded(x) is x for x in terms.walk(term))
 
 
 @lru_cache(maxsize=1024)

@@ -53,7 +53,9 @@ def shrink(halving: Halving, pilot: Pilot, runs: int, work: float) -> tuple[Pilo
                 continue
             tried.add(point.key)
             with suppress(Undefined):
-                other = halving.pilot(point, Experiment(halving.question, candidates.batch(point)))
+                if not (experiment := Experiment(halving.question, candidates.batch(point))).fits:
+                    continue
+                other = halving.pilot(point, experiment)
                 if other.lead > 1e-9 and other.enumerated >= pilot.enumerated:
                     needed = halving.pursue(other, allowance)
                     if needed and candidates.exact(point):

@@ -15,7 +15,7 @@ from theorycheck.backends.floats import Evaluation
 from theorycheck.backends.values import Value, rounded
 from theorycheck.core.arithmetic import Array, balls
 from theorycheck.core.arithmetic.work import spend
-from theorycheck.core.errors import Undefined
+from theorycheck.core.errors import TooMuchWork, Undefined
 from theorycheck.core.terms import SOURCE, Term
 from theorycheck.core.types import Dim, Type
 from theorycheck.kernel.interpreter import Interpreter
@@ -25,6 +25,7 @@ from theorycheck.search.statistics.workload import compiled_source, workload
 
 FLOAT_WORK, _INTERVAL_WORK = 0.7, 4.0  # of one compiled operation
 _CALL_WORK = 100_000
+_DISTINCT = 500_000  # exact numbers in one array
 
 
 @dataclass(frozen=True)
@@ -83,8 +84,15 @@ def in_intervals(term: Term, interpreter: Interpreter) -> Any:
     if any(np.isnan(x).any() for x in arrays):
         return None
     spend(3_000 * sum(x.size for x in arrays))
-    enclosures = (np.frompyfunc(_enclosure, 1, 1)(x[0]) for x in arrays)
-    return _assembled(term.type, enclosures, tuple)
+    return _assembled(term.type, (_enclosures(x[0]) for x in arrays), tuple)
+
+
+def _enclosures(x: Array) -> Any:
+    """Equal entries share one exact number, which takes far more memory than a float."""
+    distinct, places = np.unique(x, return_inverse=True)
+    if len(distinct) > _DISTINCT:
+        raise TooMuchWork(f"an array has more than {_DISTINCT:,} distinct entries")
+    return np.frompyfunc(_enclosure, 1, 1)(distinct)[places.reshape(np.shape(x))]
 
 
 def _enclosure(x: complex) -> balls.Number:

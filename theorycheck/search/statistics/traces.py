@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _STRETCH = 2**18  # transition probabilities in the episodes of one stretch
 _WINDOW = 16  # stretches held
+_WINDOW_ENTRIES = 2**22  # and the most entries in them, if there are more than two
 _PAUSE = 2e8  # work between two returns to Python, where Ctrl-C is heard
 _EXACT_FIELD = 4e5  # work of reading one entry exactly and of using it, beyond the arithmetic
 
@@ -37,6 +38,10 @@ class Trace:
         self._window: deque[tuple[int, int, Record]] = deque(maxlen=_WINDOW)
         self._opening: float | None = None
         self._undefined = False
+
+    @property
+    def _held(self) -> int:
+        return sum(x.size for _, _, record in self._window for x in record.values())
 
     def _advance(self) -> bool:
         """Make one more stretch, if there is one."""
@@ -58,6 +63,8 @@ class Trace:
             return False
         spend(distribution.OVERHEAD / 2 + (run.time - time) * distribution.pace)
         self._window.append((first, run.entries, record))
+        while len(self._window) > 2 and self._held > _WINDOW_ENTRIES:
+            self._window.popleft()
         if not time and self._opening not in (None, run.regret):
             fix = "Take all of its randomness from the `rng` that its constructor is given."
             raise InputError("The learner does not repeat itself on the same seed.", fix)
