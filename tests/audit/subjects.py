@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 
 import numpy as np
 
@@ -57,7 +58,10 @@ def dies(P, r, gamma):
 def switches_for_ever(P, r, gamma):
     """Policy iteration that waits for an unchanged policy, which rounding can deny it."""
     states, policy = np.arange(len(r)), np.zeros(len(r), int)
+    began = time.process_time()
     while True:
+        if time.process_time() > began + 0.01:
+            time.sleep(0.05)  # it hangs without keeping a core busy
         V = np.linalg.solve(np.eye(len(r)) - gamma * P[states, policy], r[states, policy])
         better = (r + gamma * P @ V).argmax(1)
         if (better == policy).all():
@@ -67,6 +71,11 @@ def switches_for_ever(P, r, gamma):
 
 def value_only(P, r, gamma):
     return ours(P, r, gamma)[0]
+
+
+def max_for_argmax(P, r, gamma):
+    Q = q_only(P, r, gamma)
+    return Q.max(1), Q.max(1)
 
 
 def q_only(P, r, gamma):
@@ -112,7 +121,19 @@ def one_based(P, r, gamma):
     return V, policy + 1
 
 
-class UCBVI:
+class Batched:
+    """A learner that plans anew only now and then, since that is most of its work."""
+
+    period, calls = 8, 0
+
+    def policy(self):
+        if self.calls % self.period == 0:
+            self.planned = np.array(self.plan())
+        self.calls += 1
+        return self.planned
+
+
+class UCBVI(Batched):
     scale = 1.0
 
     def __init__(self, S, A, H, N, r):
@@ -122,7 +143,7 @@ class UCBVI:
     def cap(self):
         return self.H
 
-    def policy(self):
+    def plan(self):
         n, v, policy = self.moves.sum(-1), np.zeros(self.r.shape[1]), []
         counts = np.maximum(n, 1)
         bonus = np.where(n > 0, self.scale * self.H * np.sqrt(self.log / counts), self.H)
@@ -142,22 +163,22 @@ class CappedByRange(UCBVI):
 
 
 class NoBonus(UCBVI):
-    scale = 0.0
+    scale, period = 0.0, 1
 
 
 class TwoActions(UCBVI):
-    def policy(self):
-        return np.minimum(super().policy(), 1)
+    def plan(self):
+        return np.minimum(super().plan(), 1)
 
 
 class BlindToState(UCBVI):
-    def policy(self):
-        return [np.full_like(row, row[0]) for row in super().policy()]
+    def plan(self):
+        return [np.full_like(row, row[0]) for row in super().plan()]
 
 
 class BlindToStep(UCBVI):
-    def policy(self):
-        return super().policy()[:1] * self.H
+    def plan(self):
+        return super().plan()[:1] * self.H
 
 
 class Uniform:
@@ -183,10 +204,9 @@ class NoPolicy(UCBVI):
         return np.full(self.r.shape, np.nan)
 
 
-class Spins(UCBVI):
+class Hangs(UCBVI):
     def policy(self):
-        while True:
-            pass
+        time.sleep(3600)
 
 
 class AsksTooMuch(UCBVI):
@@ -239,18 +259,20 @@ def zeros(P, r, gamma):
 class Restless(UCBVI):
     """It plays at random half of the time, for ever."""
 
-    def policy(self):
+    def plan(self):
         A = self.r.shape[-1]
-        return (np.eye(A)[np.array(super().policy(), int)] + 1 / A) / 2
+        return (np.eye(A)[np.array(super().plan(), int)] + 1 / A) / 2
 
 
-class BanditInEachState:
+class BanditInEachState(Batched):
     """An average-reward learner that never looks at where an action leads."""
+
+    period = 25
 
     def __init__(self, S, A):
         self.n, self.paid, self.t = np.full((S, A), 1e-9), np.zeros((S, A)), 2
 
-    def policy(self):
+    def plan(self):
         return (self.paid / self.n + np.sqrt(2 * np.log(self.t) / self.n)).argmax(1)
 
     def observe(self, s, a, reward, s_next):

@@ -57,7 +57,8 @@ def test_sound_code_passes(name):
     ],
 )
 def test_a_fault_is_found_small_and_its_test_fails(name, checks, size, words):
-    report = audited(name)
+    needs_few_mdps = name.islower() and name != "worst_rows"  # a learner takes no `cases`
+    report = audited(name, **({"cases": 50} if needs_few_mdps else {}))
     assert (failed(report), report.exit_status) == (checks, 1)
     assert report.findings[0].mdp.r.shape == size
     assert words in report.findings[0].message
@@ -77,6 +78,14 @@ def test_a_fault_is_found_small_and_its_test_fails(name, checks, size, words):
 def test_answers_are_read_in_their_usual_forms(name, checks):
     verdicts = audited(name, cases=15).verdicts
     assert verdicts == dict.fromkeys({*checks, "termination", "shift"}, "passed")
+
+
+def test_a_part_that_may_be_a_faulty_policy_is_not_skipped_in_silence():
+    report = audited("max_for_argmax", cases=5)
+    assert (report.verdicts["policy"], report.exit_status) == ("unchecked", 3)
+    assert "--returns" in report.scope
+    assert failed(audited("max_for_argmax", cases=5, returns="V,policy")) == {"policy"}
+    assert audited("max_for_argmax", cases=5, returns="V,_").exit_status == 0
 
 
 def test_only_picks_checks():
@@ -130,7 +139,7 @@ def test_policy_iteration_that_cycles_among_ties_hangs():
 
 
 def test_a_learner_that_hangs():
-    assert "did not return" in audited("Spins", timeout=0.5).findings[0].message
+    assert "did not return" in audited("Hangs", timeout=0.5).findings[0].message
 
 
 def test_options_narrow_the_cases():

@@ -3,7 +3,7 @@
 import os
 import signal
 from contextlib import closing
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import pytest
@@ -40,6 +40,11 @@ def answer(statement, **options):
     return search(claim(*statement), Budget(seed=5, effort=4, **options)).to_json()
 
 
+@cache
+def alone(statement):
+    return answer(statement)
+
+
 def dying(marker, statement, small, task, report):
     """A restart whose worker is killed: at its first finding, or with no marker every time."""
     result = RESTART(statement, small, task, report)
@@ -52,14 +57,14 @@ def dying(marker, statement, small, task, report):
 
 @pytest.mark.parametrize("statement", [FALSE, TRUE])
 def test_processes_give_the_same_answer(statement):
-    assert answer(statement, jobs=2) == answer(statement)
+    assert answer(statement, jobs=2) == alone(statement)
 
 
 def test_a_cluster_gives_the_same_answer_and_survives_a_killed_worker(
     cluster, tmp_path, monkeypatch
 ):
-    expected = answer(FALSE)
-    assert answer(TRUE, cluster=cluster) == answer(TRUE)
+    expected = alone(FALSE)
+    assert answer(TRUE, cluster=cluster) == alone(TRUE)
     monkeypatch.setattr(searching, "_restart", partial(dying, tmp_path / "killed"))
     assert answer(FALSE, cluster=cluster) == expected
     assert (tmp_path / "killed").exists()
@@ -82,7 +87,7 @@ def test_a_random_claim_has_one_answer_on_any_workers(cluster, monkeypatch):
 
 
 def test_a_killed_process_loses_no_finding(tmp_path, monkeypatch):
-    expected = answer(FALSE)
+    expected = alone(FALSE)
     monkeypatch.setattr(searching, "_restart", partial(dying, tmp_path / "killed"))
     assert answer(FALSE, jobs=2) == expected
     assert expected["verdict"] == "refuted"

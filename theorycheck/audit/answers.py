@@ -119,3 +119,10 @@ def as_pair(found: Sequence[Part], chosen: tuple[str, ...]) -> tuple[str, ...]:
         is_policy = second is None or (second.ndim > 0 and _is_whole(second))
         return ("V", "policy") if is_policy else chosen
     return ("V", "policy") if chosen in (("_", "policy"), ("_", "_")) else chosen
+
+
+def may_hide_policy(found: Sequence[Part], chosen: tuple[str, ...], shape: tuple[int, int]) -> bool:
+    """Whether no policy is read, and a skipped part has the shape of one: as when `max` is written
+    for `argmax`."""
+    skipped = (x.numbers for x, role in zip(found, chosen, strict=False) if role == "_")
+    return "policy" not in chosen and any(x is not None and x.shape == shape[:1] for x in skipped)

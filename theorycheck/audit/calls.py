@@ -11,10 +11,12 @@ from typing import Any
 import numpy as np
 
 from theorycheck.audit import answers
-from theorycheck.audit.child import Host, broken_by
+from theorycheck.audit.child import Broke, Host, broken_by
 from theorycheck.audit.problems import Dynamics
 from theorycheck.core.arithmetic import Array
 from theorycheck.core.errors import InputError
+from theorycheck.learners.play import Play
+from theorycheck.mdp import MDP
 
 _ENV = re.compile(r"(\w*_)?env(iron(ment)?)?(_\w*|\d*)", re.I)
 _NAMES = {
@@ -190,3 +192,24 @@ def solve(
             ) from None
         raise broken_by(error) from None
     return answers.parts(returned, shape, several), None if env is None else tries(env)
+
+
+def begin(host: Host, m: MDP, best: float, length: int, seed: int) -> None:
+    """Start a run of the learner."""
+    try:
+        host.state = Play(m, best, host.subject, length, np.random.default_rng(seed))
+    except InputError as error:
+        if error.__context__ is None:  # the class does not follow the protocol
+            raise
+        raise broken_by(error.__context__) from None
+
+
+def advance(host: Host, until: int) -> float:
+    """Play up to that time, and give the regret so far."""
+    try:
+        host.state.advance(until)
+    except InputError as error:
+        if error.place and error.__context__:  # the learner's own code raised
+            raise broken_by(error.__context__) from None
+        raise Broke("no policy", f"gave no policy: {error.problem}") from None
+    return host.state.regret

@@ -13,7 +13,8 @@ import numpy as np
 from flint import fmpq
 from numpy.random import Generator
 
-from theorycheck.audit.child import Broke, Child, Host, broken_by
+from theorycheck.audit import calls
+from theorycheck.audit.child import Broke, Child
 from theorycheck.audit.options import Options
 from theorycheck.audit.report import Finding
 from theorycheck.backends.floats import Evaluation
@@ -23,7 +24,6 @@ from theorycheck.core.errors import InputError
 from theorycheck.core.types import SCALAR
 from theorycheck.io import numbers
 from theorycheck.io.sources import load
-from theorycheck.learners.play import Play
 from theorycheck.library import read
 from theorycheck.mdp import MDP, average, episodic
 from theorycheck.mdp.instance import Instance
@@ -148,37 +148,18 @@ def bound_at(text: str | None, m: MDP, lengths: Array) -> Array:
     return bounds
 
 
-def _begin(host: Host, m: MDP, best: float, length: int, seed: int) -> None:
-    try:
-        host.state = Play(m, best, host.subject, length, np.random.default_rng(seed))
-    except InputError as error:
-        if error.__context__ is None:  # the class does not follow the protocol
-            raise
-        raise broken_by(error.__context__) from None
-
-
-def _advance(host: Host, until: int) -> float:
-    try:
-        host.state.advance(until)
-    except InputError as error:
-        if error.place and error.__context__:  # the learner's own code raised
-            raise broken_by(error.__context__) from None
-        raise Broke("no policy", f"gave no policy: {error.problem}") from None
-    return host.state.regret
-
-
 def run(child: Child, m: MDP, length: int, bound: float, seed: int) -> tuple[int, str]:
     """How many episodes or steps were played, and how the bound was broken, if it was.
 
     A run ends early once its latest rate of regret would keep it within the bound. That can miss
     a late fault, but cannot invent one. Raises `Broke`.
     """
-    child.call(_begin, m.to_floats(), _best(m), length, seed)
+    child.call(calls.begin, m.to_floats(), _best(m), length, seed)
     unit = "episodes" if m.setting == "episodic" else "steps"
     played, then, before, look = 0, 0, 0.0, _AT_LEAST // 2
     while played < length:
         played = min(played + _BLOCK, length)
-        if (regret := child.call(_advance, played)) > bound:
+        if (regret := child.call(calls.advance, played)) > bound:
             so_far = f"{regret:,.1f} after {played:,} of {length:,} {unit}"
             return played, f"has regret {so_far}, where the bound for all of them is {bound:,.1f}."
         if played >= look:

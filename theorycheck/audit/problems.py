@@ -17,6 +17,7 @@ Outcome = tuple[float, int, float, bool]  # probability, next state, reward, ter
 Table = dict[int, dict[int, list[Outcome]]]
 
 _TIME_LIMIT = 200  # steps, unless an environment has a limit of its own
+_SWEEPS = 12  # of value iteration in floats, before policy iteration
 
 
 @dataclass(frozen=True)
@@ -76,18 +77,26 @@ class Problem:
         return len(self.dynamics.table) if self.dynamics else self.mdp.S, self.mdp.A
 
     @cached_property
+    def floats(self) -> MDP:
+        return self.mdp.to_floats()
+
+    @cached_property
+    def _optimal_q(self) -> Array:
+        return optimal_q(self.mdp)
+
+    @cached_property
     def Q(self) -> Array:
         """Q* in the judged states, as floats."""
-        return ar.floats(optimal_q(self.mdp))[self.judged]
+        return ar.floats(self._optimal_q)[self.judged]
 
-    @property
+    @cached_property
     def V(self) -> Array:
         return self.Q.max(1)
 
     @cached_property
     def worst(self) -> Array:
         """The value of the worst policy in the judged states."""
-        m = self.mdp.to_floats()
+        m = self.floats
         return -optimal_q(m.replace(r=-m.r)).max(1)[self.judged]
 
     @cached_property
@@ -95,12 +104,12 @@ class Problem:
         """1 / (1 - gamma), or at gamma = 1 the longest expected episode."""
         if self.gamma < 1:
             return 1 / (1 - self.gamma)
-        m = self.mdp.to_floats()
+        m = self.floats
         return float(optimal_q(m.replace(r=np.outer(~terminal_states(m), np.ones(m.A)))).max())
 
     def perturbed(self) -> "Problem":
         """The same moves, with rewards that make no value a whole number."""
-        m, dynamics = self.mdp.to_floats(), self.dynamics
+        m, dynamics = self.floats, self.dynamics
         cost = np.pi * ~terminal_states(m)
         if dynamics:
             table = {
@@ -112,8 +121,11 @@ class Problem:
 
     def earned(self, pi: Array) -> Array:
         """The value in the judged states of a policy, given as rows of probabilities."""
-        m = self.mdp
-        rows = ar.like(m.r, np.vstack([pi, np.eye(m.A)[[0] * (m.S - len(pi))]]))
+        m, Q = self.mdp, self._optimal_q
+        pi = np.vstack([pi, np.eye(m.A)[[0] * (m.S - len(pi))]])
+        if (Q.max(1, keepdims=True) == Q)[pi > 0].all():  # it plays only optimal actions
+            return self.V
+        rows = ar.like(m.r, pi)
         return ar.floats(_value(m, rows / rows.sum(1, keepdims=True)))[self.judged]
 
 
@@ -141,11 +153,20 @@ def _value(m: MDP, pi: Array) -> Array:
     return ar.solve(P, leak, (pi * m.r).sum(1, keepdims=True))[:, 0]
 
 
+def _guess(m: MDP) -> Array:
+    """A table to start policy iteration from. A good one saves exact solves, and any would do."""
+    P, r = float(m.gamma[()]) * ar.floats(m.P), ar.floats(m.r)
+    Q = r
+    for _ in range(_SWEEPS):
+        Q = r + P @ Q.max(1)
+    return Q
+
+
 def optimal_q(m: MDP) -> Array:
     """Q*, by policy iteration. At gamma = 1 every episode has to end."""
-    if m.gamma[()] < 1:
+    if m.gamma[()] < 1 and not ar.is_exact(m.r):
         return discounted.lookahead(m, discounted.optimal_value(m))
-    Q, seen = m.r, set()
+    Q, seen = _guess(m), set()
     while (actions := tuple(Q.argmax(1))) not in seen:
         seen.add(actions)
         pi = ar.like(m.r, np.eye(m.A, dtype=int)[list(actions)])

@@ -46,6 +46,7 @@ class Subject:
             )
         self.judged: Counter[str] = Counter()
         self.hangs = self.unanswered = 0
+        self._unread = False  # whether a skipped part may be a faulty policy
 
     @property
     def parts(self) -> set[str]:
@@ -66,7 +67,7 @@ class Subject:
     ) -> Run:
         """Raises `Broke`. The first answer to a generic problem, whose values cannot be mistaken
         for actions or probabilities, settles what each part of an answer is."""
-        m = problem.mdp.to_floats()
+        m = problem.floats
         posed = problem.dynamics or (np.ascontiguousarray(m.P), np.ascontiguousarray(m.r))
         arguments = self.form, posed, problem.gamma, seed, len(self.roles) > 1
         self.judged["termination"] += 1
@@ -77,8 +78,8 @@ class Subject:
             self.hangs += isinstance(broke, Hung)
             self.unanswered += 1
             raise
-        if generic:
-            self.roles = roles
+        if generic and not self.roles:
+            self.roles, self._unread = roles, answers.may_hide_policy(parts, roles, problem.shape)
         answer = {role: x for role, x in zip(roles, parts, strict=False) if role != "_"}
         with np.errstate(all="ignore"):
             return Run(deviations.measure(problem, answer, self.form.samples), answer, tries)
@@ -101,13 +102,20 @@ class Subject:
 
     def can_fail(self, problem: Problem, check: str) -> bool:
         """Whether the tolerance is too small to pass zeros as values, or the worst policy."""
-        poor = 0 if check == "value" else problem.worst
-        return bool(abs(problem.V - poor).max() > self.allowed(problem))
+        allowed = self.allowed(problem)
+        if check == "value":
+            return bool(abs(problem.V).max() > allowed)
+        # The worst policy loses at least what one worst action does, and that is quicker to find.
+        return bool(
+            np.ptp(problem.Q, axis=1).max() > allowed
+            or (problem.shape[1] > 1 and (problem.V - problem.worst).max() > allowed)
+        )
 
     def runs(self, checks: Sequence[str], untried: Sequence[str] = ()) -> dict[str, int]:
         """For each check, the runs that it has judged. One that does not apply to this code or to
         these MDPs is left out, unless it was asked for."""
-        skipped = {*untried, *({"value", "policy"} - self.parts)}
+        expected = self.parts | ({"policy"} if self._unread else set())
+        skipped = {*untried, *({"value", "policy"} - expected)}
         return {x: self.judged[x] for x in checks if self.options.only or x not in skipped}
 
     def scope(self) -> str:
@@ -116,6 +124,11 @@ class Subject:
         said = f"tolerance {options.tolerance:g} of {_SCALES[self.form.kind]}, seed {options.seed}."
         if self.roles:
             said += f" Its answer is read as {', '.join(self.roles)}."
+        if self._unread:
+            said += (
+                " A skipped part has one number for each state, but they are not actions. If it is"
+                " meant as the policy, or is not, say so with `--returns`."
+            )
         if self.form.old_api:
             said += " It runs only on the API of Gym before 0.26, so it was given that."
         if self.unanswered and options.only and "termination" not in split(options.only):
@@ -131,8 +144,7 @@ class Subject:
             if dynamics.time_limit != Dynamics.time_limit:
                 extra["time_limit"] = dynamics.time_limit
         else:
-            m = problem.mdp.to_floats()
-            arguments = {"P": m.P.tolist(), "r": m.r.tolist()}
+            arguments = {"P": problem.floats.P.tolist(), "r": problem.floats.r.tolist()}
         arguments |= {"gamma": problem.gamma} | extra
         if self.roles not in ((), ("V", "policy")):
             arguments["returns"] = ",".join(self.roles)

@@ -3,9 +3,10 @@
 import inspect
 import sys
 import traceback
+from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, redirect_stdout
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -16,6 +17,13 @@ from theorycheck.learners.runs import Record, thresholds
 from theorycheck.mdp import MDP, episodic
 
 _SUM_TOLERANCE = 1e-6  # a row of float32 probabilities sums to 1 within this
+_KEPT_ENTRIES = 2**12  # of the latest policies, since a learner tends to return to them
+
+
+class _Policy(NamedTuple):
+    probabilities: Array
+    thresholds: list[Any]
+    loss: float  # in an episode
 
 
 class Play:
@@ -24,9 +32,10 @@ class Play:
     def __init__(self, m: MDP, best: float, learner: type, length: int, rng: Generator) -> None:
         self.time, self.entries, self.regret = 0, 0, 0.0
         self._m, self._best, self._rng, self._name = m, best, rng, learner.__name__
-        self._moves, self._start = thresholds(m.P), thresholds(m.mu)
+        self._moves, self._start = thresholds(m.P), thresholds(m.mu).tolist()
+        self._rewards = m.r.tolist()
         self._n, self._state = np.zeros(m.r.shape), self._choose(self._start)
-        self._seen: tuple[Array, Array, Array, float] | None = None
+        self._seen: dict[tuple[tuple[int, ...], bytes], _Policy] = {}
         offered = {"S": m.S, "A": m.A, "N": length, "T": length, "rng": rng.spawn(1)[0]}
         if m.setting == "episodic":
             offered |= {"H": m.H, "r": m.r.copy()}
@@ -70,8 +79,8 @@ class Play:
             return f"That was in episode {self.time}, with S = {m.S}, A = {m.A} and H = {m.H}."
         return f"That was at step {self.time}, with S = {m.S} and A = {m.A}."
 
-    def _choose(self, cumulative: Array) -> int:
-        return int(cumulative.searchsorted(self._rng.random(), side="right"))
+    def _choose(self, cumulative: Any) -> int:
+        return bisect_right(cumulative, self._rng.random())
 
     def _numbers(self, method: str, refusal: Callable[[str], InputError]) -> Array:
         given = getattr(self._learner, method)()
@@ -89,11 +98,16 @@ class Play:
         problem = f"`{self._name}.policy()` returned {found}, which is no policy."
         return InputError(problem, f"{fix} {self._when()}")
 
-    def _policy(self) -> tuple[Array, Array, float]:
-        """The policy as probabilities, its thresholds, and what it loses in an episode."""
-        m, given = self._m, self._numbers("policy", self._no_policy)
-        if self._seen and np.array_equal(given, self._seen[0]):
-            return self._seen[1:]
+    def _policy(self) -> _Policy:
+        given = self._numbers("policy", self._no_policy)
+        if (key := (given.shape, given.tobytes())) not in self._seen:
+            if len(self._seen) * self._n.size > _KEPT_ENTRIES:
+                self._seen.clear()
+            self._seen[key] = self._checked(given)
+        return self._seen[key]
+
+    def _checked(self, given: Array) -> _Policy:
+        m = self._m
         if given.shape == m.r.shape[:-1]:
             pi = 1.0 * (given[..., None] == np.arange(m.A))
             if not pi.any(-1).all():
@@ -105,8 +119,7 @@ class Play:
         else:
             raise self._no_policy("a row that is no distribution")
         loss = self._best - m.mu @ episodic.value(m, pi)[0] if m.setting == "episodic" else 0.0
-        self._seen = given, pi, thresholds(pi), loss
-        return self._seen[1:]
+        return _Policy(pi, thresholds(pi).tolist(), float(loss))
 
     def _values(self) -> Array:
         shape = self._m.r.shape[:-1]
@@ -124,34 +137,35 @@ class Play:
         return V
 
     def _episode(self, record: dict[str, list[Array]]) -> None:
-        m, (pi, cumulative, loss) = self._m, self._policy()
+        pi, cumulative, loss = self._policy()
         for name, entries in record.items():
             entries.append(
                 self._values() if name == "V" else pi if name == "pi" else self._n.copy()
             )
         self.regret += loss
         s = self._state
-        for h in range(m.H):
-            a = self._choose(cumulative[h, s])
+        for h, rewards in enumerate(self._rewards):
+            a = self._choose(cumulative[h][s])
             s_next = self._choose(self._moves[h, s, a])
             self._n[h, s, a] += 1
-            self._learner.observe(h, s, a, float(m.r[h, s, a]), s_next)
+            self._learner.observe(h, s, a, rewards[s][a], s_next)
             s = s_next
         self._state = self._choose(self._start)
 
     def _step(self) -> None:
         s = self._state
-        a = self._choose(self._policy()[1][s])
-        self._state, mean = self._choose(self._moves[s, a]), self._m.r[s, a]
+        a = self._choose(self._policy().thresholds[s])
+        self._state, mean = self._choose(self._moves[s, a]), self._rewards[s][a]
         self.regret += self._best - mean
         self._learner.observe(s, a, float(self._rng.random() < mean), self._state)
 
     def advance(self, until: int, keep: Collection[str] = (), room: int = 0) -> Record:
         record: dict[str, list[Array]] = {name: [] for name in keep}
         until = min(until, self.time + room) if keep else until
+        is_episodic = self._m.setting == "episodic"
         with self._guarded():
             while self.time < until:
-                if self._m.setting == "episodic":
+                if is_episodic:
                     self._episode(record)
                 else:
                     self._step()

@@ -7,7 +7,7 @@ import pytest
 
 from theorycheck.library import read
 from theorycheck.search.shapes import Ranges
-from theorycheck.search.statistics import halving
+from theorycheck.search.statistics import enclosures, halving
 from theorycheck.search.statistics.candidates import Candidates
 from theorycheck.search.statistics.experiment import Question, Series
 from theorycheck.search.statistics.sequential import SequentialTest
@@ -16,6 +16,7 @@ from .instances import checked, coin, experiment, flat, statement
 
 FLOAT, MB = 8, 2**20  # bytes
 FLIPS = "x = iid(sample(P[0, 0]), {})"
+MODEL, RUN = "M = empirical(9)", "run = ucbvi(10**5, bonus=1)"
 
 
 def traced(compute):
@@ -32,11 +33,11 @@ def traced(compute):
     ("event", "draw", "m"),
     [
         ("x[0] == 0", FLIPS.format(10**6), coin()),
-        ("max([[M.P[0, 0, 0] * i / j for i in range(500)] for j in range(1, 500)]) > 1", "M = empirical(9)", coin()),
-        ("max([max(M.P * i) for i in range(10**5)]) > 1", "M = empirical(9)", coin()),
-        ("argmax(run.V[k][0, 0] for k in range(200000)) == 0", "run = ucbvi(200000, bonus=1)", flat()),
+        ("max([[max(M.P) * i * j for i in range(400)] for j in range(400)]) > 1", MODEL, coin()),
+        ("max([max(M.P * i) for i in range(10**5)]) > 1", MODEL, coin()),
+        ("argmax(run.V[k][0, 0] for k in range(10**5)) == 0", RUN, flat()),
     ],
-)  # fmt: skip
+)
 def test_the_memory_of_a_batch_is_foreseen(event, draw, m):
     claim = f"prob({event}) >= 0.5"
     Series(experiment(claim, draw, m), [0]).extend(1)  # so that nothing is compiled while tracing
@@ -54,6 +55,28 @@ def test_the_range_of_a_long_array_is_held_once():
     assert peak < FLOAT * 50_000
     assert low.shape == high.shape == (1, 50_000)
     assert (low[0, -1], high[0, -1]) == pytest.approx((1, 3))
+
+
+@pytest.mark.parametrize(
+    "term",
+    [
+        "sum(tau.r + 1)",
+        "tau.r @ (2 - tau.r)",
+        "[[tau.r[k] + s for s in States] for k in range(40)][3, tau.s[1]]",
+        "sum([tau.r[k] * k for k in range(40)] * s for s in States)",
+        "max(tau.r - s for s in States) if tau.r <= 1/2 else [k for k in range(40)]",
+        "[tau.r, [k * k for k in range(40)]]",
+    ],
+)
+def test_a_range_that_is_held_once_is_the_same(term, monkeypatch):
+    def limits():
+        found = experiment(f"mean({term}) <= 1", "tau = rollout(uniform, 40)", coin())
+        return np.array(found.limits(found.question.chances[0]))
+
+    in_full = limits()
+    monkeypatch.setattr(enclosures, "_LONG_ARRAY", 0)
+    assert np.isfinite(in_full).all()
+    assert np.array_equal(limits(), in_full)
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ def _each(function: Callable[..., Any], *arrays: ArrayLike) -> Array:
 def _rational(x: Any) -> balls.Number:
     if isinstance(x, balls.Ball | fmpq):
         return x
-    return fmpq(*Fraction(x).as_integer_ratio())
+    return fmpq(*(x if isinstance(x, int | float) else Fraction(x)).as_integer_ratio())
 
 
 def exact(x: Any) -> Array:
