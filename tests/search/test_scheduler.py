@@ -7,7 +7,6 @@ from functools import cache, partial
 from pathlib import Path
 
 import pytest
-from distributed import LocalCluster
 
 from tests.search.statistics.instances import coin, statement
 from tests.support import claim
@@ -32,6 +31,8 @@ def short_restarts(monkeypatch):
 
 @pytest.fixture
 def cluster():
+    from distributed import LocalCluster  # slow, and each worker imports this module
+
     with LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None) as running:
         yield running.scheduler_address
 
@@ -47,7 +48,7 @@ def alone(statement):
 
 def dying(marker, statement, small, task, report):
     """A restart whose worker is killed: at its first finding, or with no marker every time."""
-    result = RESTART(statement, small, task, report)
+    result = marker and RESTART(statement, small, task, report)
     if marker is None or (result[1] and not marker.exists()):
         if marker:
             marker.touch()

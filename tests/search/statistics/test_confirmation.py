@@ -12,6 +12,7 @@ import pytest
 from tests.search.statistics import subjects
 from tests.support import run
 from theorycheck import MDP, check, export
+from theorycheck.mdp.average import optimal_gain
 
 THIRD = Fraction(1, 3)
 SUBJECTS = Path(subjects.__file__)
@@ -59,7 +60,7 @@ def verdict(tmp_path):
 
 DISCOUNTED = level_ground(3, 2, gamma=Fraction(9, 10))
 EPISODIC = level_ground(3, 3, 2, episodic=True)
-LOCK = lock(20, Fraction(1, 10))  # its best gain is 1, and floats find 1/2
+LOCK = lock(7, Fraction(1, 10**4))
 TWINS = exact_mdp([[[[1], [1]]]], [[[Fraction(1, 2)] * 2]], episodic=True)
 EXIT = exact_mdp([[[1, 0], [0, 1]], [[0, 1], [0, 1]]], [[0, 0], [1, 1]])
 TINY = "(M.P(Vstar) / 10**20)"  # above 0, and lost when it is added to 1
@@ -88,7 +89,7 @@ def test_a_true_claim_that_floats_fail_is_settled_exactly(claim, verdict):
         ("run.regret >= 40", UCRL2, LOCK),
         ("run.regret >= 40", "run = play(Stay, 100)", LOCK),
         ("mdp(r=r + run.model[0].r).gainstar >= 0.9", "run = ucrl2(10, 0.05)", LOCK),
-        ("M.gainstar >= 0.9", "M = empirical(1000)", LOCK),
+        ("M.gainstar >= 0.9", "M = empirical(10**7)", LOCK),
         (f"1 + {TINY} > 1", EMPIRICAL, DISCOUNTED),
         (QUOTAS, "run = ucrl2(3000, 0.05, growth=1.1)", level_ground(3, 2)),
         ("span(run.n[19999]) <= 2", "run = ucbvi(20000, bonus=lambda n: 1 / n**3)", TWINS),
@@ -103,6 +104,10 @@ def test_a_true_claim_that_floats_fail_is_settled_exactly(claim, verdict):
 )
 def test_a_true_claim_is_not_rejected(event, draw, m, verdict):
     assert verdict(f"prob({event}) >= 0.9", draw, m) in ("unrefuted", "inconclusive")
+
+
+def test_floats_misjudge_the_lock():
+    assert (optimal_gain(LOCK)[0], optimal_gain(LOCK.to_floats())[0]) == (1, 0.5)
 
 
 def test_the_range_of_a_mean_is_exact_too(verdict):

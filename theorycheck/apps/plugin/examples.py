@@ -134,7 +134,7 @@ class _RandomExamples(_Examples):
             if unusable(self.claim, instance):
                 return None
         experiment = Experiment(self._question, instance.to_floats().batched())
-        if experiment.cost > _WORK:
+        if experiment.cost > _WORK or not experiment.fits:
             return None
         runs = int(np.clip(_RUNS_WORK / experiment.cost, 1, _RUNS))
         found = sequential.look(Series(experiment, [0]), instance, runs, _PROPOSAL_LEVEL, _WORK)
