@@ -19,7 +19,7 @@ from theorycheck.search.scheduler import Budget, Scheduler
 from theorycheck.search.statistics import restarts
 
 RESTART = searching._restart
-FALSE = ("Vstar - V(greedy(v)) <= 1.999 * gamma * norm(v - Vstar) / (1 - gamma)", "v: Vector")
+FALSE = ("Vstar - V(pi) <= 0.999 / (1 - gamma)", "pi: Policy")
 TRUE = ("Vstar <= 1 / (1 - gamma)",)
 
 
