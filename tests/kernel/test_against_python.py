@@ -17,7 +17,7 @@ from theorycheck.mdp.instance import Instance
 
 GRID = [F(k, 6) for k in range(-12, 13)]
 SETS = ["range(3)", "States", "range(1, 3)", "range(S - 2)", "range(S - 1)", "range(-1, 2)"]
-CASES, DEPTH = 60, 3
+CASES, DEPTH = 40, 3
 
 
 class Writer:

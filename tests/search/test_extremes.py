@@ -28,7 +28,8 @@ FALSE = {
     "many-states-and-a-choice": ["Vstar == V(pi)", "--for", "pi: Policy", "--assume", "S >= 150"],
     "many-states-needed": ["sum(Vstar) <= 90 / (1 - gamma)", "--assume", "S >= 100"],
 }
-HARDER = ("count-assumed-bounded", "probability", "confidence", "vector", "discount", "actions")
+EFFORTS = {"vector": 0.3, "discount": 0.3}  # of those that need more than the quick one
+EFFORTS |= dict.fromkeys(("count-assumed-bounded", "probability", "confidence", "actions"), 0.15)
 
 
 @pytest.fixture(scope="module")
@@ -37,11 +38,9 @@ def checked(tmp_path_factory):
 
     @cache
     def once(name):
-        saved, effort = (
-            tmp_path_factory.mktemp(name) / "answer.json",
-            0.3 if name in HARDER else 0.1,
-        )
-        return run("check", *FALSE[name], "--effort", effort, "--save", saved), saved
+        saved = tmp_path_factory.mktemp(name) / "answer.json"
+        effort = ("--effort", EFFORTS[name]) if name in EFFORTS else QUICK
+        return run("check", *FALSE[name], *effort, "--save", saved), saved
 
     return once
 

@@ -206,6 +206,8 @@ def compare(x: Any, y: Any) -> int:
 def divide(x: Any, y: Any) -> Number:
     if y == 0:
         raise Undefined("division by zero")
+    if type(x) is fmpq and type(y) is fmpq:
+        return x / y
     if isinstance(x, Infinity):
         if isinstance(y, Infinity):
             raise Undefined("infinity divided by infinity")
