@@ -26,7 +26,7 @@ from theorycheck.search.refute import search
 from theorycheck.search.sampling.mutations import confined
 from theorycheck.search.sampling.rationals import exactly
 from theorycheck.search.scheduler import Budget
-from theorycheck.search.shapes import Ranges, Shape, entries
+from theorycheck.search.shapes import Ranges, Shape, distinct, entries
 from theorycheck.search.space import Space
 from theorycheck.syntax.claim import Claim
 
@@ -94,7 +94,7 @@ def dirichlet(claim: Claim) -> bool:
 def targeted(claim: Claim) -> bool:
     """Hypothesis's arrays, with `target()` on the margin."""
     judge = Judge(claim)
-    shapes = sorted({tuple(x.values()): x for x in judge.shapes[:300]}.values(), key=entries)
+    shapes = sorted(distinct(judge.shapes[:300]), key=entries)
 
     def test(data: st.DataObject) -> None:
         def draw(slot: Slot, size: tuple) -> np.ndarray:

@@ -269,7 +269,7 @@ def bases_from(restart: Restart, work: float) -> list[Instance]:
     space, rng = restart.space, restart.rng
 
     def is_small(genes: Genes) -> bool:
-        return cost(genes.shape) <= _BASE_COST
+        return genes.cost <= _BASE_COST
 
     ranked = [
         filter(is_small, (x.genes for x in restart.ranked(objective)))
@@ -278,7 +278,7 @@ def bases_from(restart: Restart, work: float) -> list[Instance]:
     best = [genes for tier in zip(*ranked, strict=False) for genes in tier][:_BASES]
     if not best:
         kept = (x.genes for objective in restart.archive for x in restart.ranked(objective))
-        best = sorted(kept, key=lambda genes: cost(genes.shape))[:1]
+        best = sorted(kept, key=lambda genes: genes.cost)[:1]
     shapes = [dict.fromkeys(space.shapes.low, n) | space.shapes.fixed for n in _SMALL_SIZES]
     random = (space.sample(rng, shape, {}, 1) for shape in shapes)
     return [x for genes in (*best, *random) for x in _exact(space, genes, work)]

@@ -17,7 +17,7 @@ from theorycheck.search.coverage import ENOUGH, Coverage
 from theorycheck.search.evolution import INFEASIBLE, Evolution
 from theorycheck.search.exact_check import ExactCheck, Finding
 from theorycheck.search.objectives import TIED, IterationCount, Objective, Violation
-from theorycheck.search.shapes import Pool, Shape, cost
+from theorycheck.search.shapes import Pool, Shape
 from theorycheck.search.space import Genes, Space
 
 _GLANCE = 4  # instances
@@ -139,7 +139,7 @@ class Restart:
 
         def promise(evolution: Evolution) -> tuple[float, float]:
             score = tuning.PROMISE_OF_ATTAINED if self.attained(evolution.best) else evolution.best
-            return -float(f"{score:.2e}"), cost(evolution.genes.shape)
+            return -float(f"{score:.2e}"), evolution.genes.cost
 
         return sorted(self.archive[objective].values(), key=promise)
 
@@ -250,9 +250,7 @@ class Restart:
             x for kept in self.archive.values() for x in kept.values() if x.best > INFEASIBLE
         ]
         began = self.meter.spent
-        for evolution in sorted(
-            evolutions, key=lambda x: (x.best < tuning.ATTAINED, cost(x.genes.shape))
-        ):
+        for evolution in sorted(evolutions, key=lambda x: (x.best < tuning.ATTAINED, x.genes.cost)):
             share = tuning.NEAR_MISS_SHARE if self.coverage.confirmed else tuning.CONFIRMING_SHARE
             if self.finding or self.meter.spent - began > self.work * share:
                 return

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import astuple, dataclass
 from math import prod
 from operator import itemgetter
@@ -114,6 +114,10 @@ def entries(shape: Shape) -> int:
 def cost(shape: Shape) -> float:
     """Roughly how the work of searching a shape grows."""
     return (entries(shape) + FIXED_COST) ** 0.5 * (3 + sum(counts_in(shape).values()))
+
+
+def distinct(shapes: Iterable[Shape]) -> list[Shape]:
+    return list({tuple(x.values()): x for x in shapes}.values())
 
 
 def dimension(term: Term) -> Key | None:
@@ -281,8 +285,8 @@ class Shapes:
         small, large = self.draw(rng, _POOL, NARROW), self.draw(rng, _POOL, _WIDE)
         large = large or self.draw_rare(rng)
         small = small or sorted(large, key=cost)[:_STARTS]
-        ends = {tuple(x.values()): x for x in self._ends(small + large)} if large else {}
-        return Pool(small, large, sorted(ends.values(), key=cost, reverse=True))
+        ends = distinct(self._ends(small + large)) if large else []
+        return Pool(small, large, sorted(ends, key=cost, reverse=True))
 
     def _ends(self, pool: list[Shape]) -> Iterator[Shape]:
         """For each size, an otherwise small shape at either end of its range."""
@@ -291,11 +295,12 @@ class Shapes:
         def distance(shape: Shape) -> int:
             return sum(abs(shape[key] - plain[key]) for key in plain)
 
+        shapes = distinct(pool)
         for key in self.low:
             ends = [
                 x | {key: n}
                 for x in (plain, *pool[:_STARTS])
                 for n in (self.low[key], self.high[key])
             ]
-            ordered = sorted(pool + self.filter(ends), key=distance)
+            ordered = sorted(shapes + self.filter(ends), key=distance)
             yield from (extreme(ordered, key=itemgetter(key)) for extreme in (min, max))

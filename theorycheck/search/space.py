@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import prod
 
 import numpy as np
@@ -31,6 +32,7 @@ from theorycheck.search.shapes import (
     Ranges,
     Shape,
     Shapes,
+    cost,
     counts_in,
     dimension,
     is_axis,
@@ -54,6 +56,10 @@ class Genes:
     @property
     def are_patterns(self) -> bool:
         return LENGTH.name in self.arrays
+
+    @cached_property
+    def cost(self) -> float:
+        return cost(self.shape)
 
     def __len__(self) -> int:
         return len(next(iter(self.arrays.values())))

@@ -10,7 +10,7 @@ from theorycheck.core.arithmetic.work import metered
 from theorycheck.search import reshaping, tuning
 from theorycheck.search.evolution import INFEASIBLE
 from theorycheck.search.restart import Restart
-from theorycheck.search.shapes import Key, Shape, by_name, cost
+from theorycheck.search.shapes import Key, Shape, by_name, cost, distinct
 
 _FIRST_SHAPES = 6  # that get one batch each, before any evolves
 _RIVALS = 24  # shapes among which a cheap one is drawn
@@ -20,7 +20,7 @@ _COST_POWER = -0.8  # of a shape's cost, to which its odds are proportional
 
 def evolve(restart: Restart) -> Iterator[bool]:
     small = restart.pool.small
-    for shape in sorted({tuple(x.values()): x for x in small[:_FIRST_SHAPES]}.values(), key=cost):
+    for shape in sorted(distinct(small[:_FIRST_SHAPES]), key=cost):
         restart.explore(shape, patience=0)
     while True:
         yield restart.explore(small[restart.rng.integers(len(small))]).sets_record

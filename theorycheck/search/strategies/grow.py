@@ -14,7 +14,7 @@ from theorycheck.search import reshaping, tuning
 from theorycheck.search.evolution import INFEASIBLE, Evolution
 from theorycheck.search.objectives import TIED, Objective, Quantile, is_ratio
 from theorycheck.search.restart import Restart
-from theorycheck.search.shapes import Key, Shape, cost, counts_in, is_axis
+from theorycheck.search.shapes import Key, Shape, counts_in, is_axis
 from theorycheck.search.space import Genes
 
 _BASES = 30  # small shapes, of which one is lengthened
@@ -159,7 +159,7 @@ def _larger(
     if (most := max(x.best for x in trials) - best.best) < tuning.RISE:
         return trials[0]
     rivals = (x for x in trials if x.best - best.best >= tuning.RIVAL_GAIN * most)
-    return min(rivals, key=lambda x: cost(x.genes.shape))
+    return min(rivals, key=lambda x: x.genes.cost)
 
 
 def _scored(restart: Restart, best: Evolution, shape: Shape) -> Evolution:

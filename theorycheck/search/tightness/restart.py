@@ -22,7 +22,7 @@ from theorycheck.search.exact_check import Finding
 from theorycheck.search.objectives import objectives
 from theorycheck.search.restart import Restart
 from theorycheck.search.scheduler import Task
-from theorycheck.search.shapes import cost, counts_in, is_axis
+from theorycheck.search.shapes import counts_in, is_axis
 from theorycheck.search.shrink import shrink
 from theorycheck.search.space import Space
 from theorycheck.search.tightness.ratio import Ratio, score
@@ -63,7 +63,7 @@ class RatioRestart(Restart):
     def trusts(self, evolution: Evolution) -> bool:
         """A record stands only if exact arithmetic agrees. A smaller shape may equal one."""
         genes = evolution.genes[np.arange(1)]
-        smaller = self.best is not None and cost(genes.shape) < cost(self.best.genes.shape)
+        smaller = self.best is not None and genes.cost < self.best.genes.cost
         to_beat = score(self.ratio) + _GIVE / 8 * (-1 if smaller else 1)
         if evolution.best <= INFEASIBLE or (self.best and evolution.best <= to_beat):
             return True
