@@ -4,7 +4,15 @@ from importlib import import_module
 import pytest
 
 from tests import support
-from theorycheck.apps.teaching.exercises import looseness
+
+# The efforts of the searches that mark an answer, by module and name.
+EFFORTS = {
+    "needed": {"LONG_SEARCH": 0.03, "BRIEF": 0.03},
+    "repair": {"LONG_SEARCH": 0.03, "BRIEF": 0.03, "_WORST_CASE": 0.02},
+    "looseness": {"_SEARCH": 0.05},
+    "instances": {"BRIEF": 0.03},
+    "prove": {"BRIEF": 0.03},
+}
 
 
 @pytest.fixture
@@ -17,9 +25,9 @@ def run(tmp_path, monkeypatch):
 @pytest.fixture(autouse=True)
 def short_searches(monkeypatch):
     """The same marks must come of less search, most of which would find nothing."""
-    for kind in ("needed", "repair"):
+    for kind, efforts in EFFORTS.items():
         module = import_module(f"theorycheck.apps.teaching.exercises.{kind}")
-        monkeypatch.setattr(module, "LONG_SEARCH", replace(module.LONG_SEARCH, effort=0.03))
-        monkeypatch.setattr(module, "BRIEF", replace(module.BRIEF, effort=0.03))
-    monkeypatch.setattr(module, "_WORST_CASE", replace(module._WORST_CASE, effort=0.02))
-    monkeypatch.setattr(looseness, "_SEARCH", replace(looseness._SEARCH, effort=0.1))
+        for name, effort in efforts.items():
+            monkeypatch.setattr(module, name, replace(getattr(module, name), effort=effort))
+    repair = import_module("theorycheck.apps.teaching.exercises.repair")
+    monkeypatch.setattr(repair, "_EXTREME_WORK", repair._EXTREME_WORK / 5)

@@ -221,7 +221,8 @@ def test_looseness_is_measured_over_ranges_and_truth_everywhere():
 
     def changed(**options):
         other = replace(usual, **options)
-        vars(other)["_worst_cases"] = usual._worst_cases  # the same, and slow to find
+        for instances in "_worst_cases", "_ordinary", "_far":  # the same, and slow to find
+            vars(other)[instances] = getattr(usual, instances)
         return other
 
     assert changed(gamma=(0.5, 0.99), counts=(1, 2)).grade(textbook).score == 0.68  # 4 / e

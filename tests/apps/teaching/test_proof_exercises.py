@@ -207,6 +207,8 @@ def test_a_chain_is_one_premise_unless_its_signs_disagree():
     ]
     mark = improvement.grade(chain)
     assert mark.score == 1 and "by the chain that ends at line 3" in mark.evidence
+    undefined = ["u = V(rho) - V(pi)", "u == sqrt(u)**2 >= 0"]  # only if the claim holds
+    assert improvement.grade(undefined).feedback.startswith("The claim is true, but is too long")
     steps = written_steps(improvement.shown, ["0 <= 1 < 2 == 2 >= gamma", "r <= 1"])
     assert [text(x.claim.conclusion) for x in with_chains(steps) if x.links] == ["0 < 2"]
 

@@ -6,6 +6,7 @@ the claim itself would, so the work cannot be left to the prover.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice, product
@@ -49,6 +50,10 @@ from theorycheck.syntax.theorem import Theorem
 USUAL_LIMIT = 3  # premises of one step
 _TESTS = 12  # instances on which each step is evaluated before it is derived
 _CONCLUSION = "the claim"
+
+
+class _BrokenChain(Exception):
+    """A chain's ends were not derived from its links. The student did not write that line."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -158,7 +163,8 @@ class Prove(Exercise):
         conclusion = WrittenStep(_CONCLUSION, with_definitions.revised(self.shown.conclusion))
         mark = self._derived([*steps, conclusion], limit)
         if mark.basis == "unproved" and (chained := with_chains(steps)) != steps:
-            return self._derived([*chained, conclusion], limit)
+            with suppress(_BrokenChain):
+                return self._derived([*chained, conclusion], limit)
         return mark
 
     def _derived(self, steps: Sequence[WrittenStep], limit: int) -> Mark:
@@ -169,6 +175,8 @@ class Prove(Exercise):
             else:
                 line = derived(step.claim, lines, self._facts, limit)
             if not line:
+                if step.links:
+                    raise _BrokenChain
                 return self._underived(step, _account(steps, lines))
             lines.append(line)
             if not (step.links or line.is_within(limit)):
