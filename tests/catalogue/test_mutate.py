@@ -108,7 +108,7 @@ def test_a_slack_bound_is_not_tight():
 
 def test_the_command_sorts_the_killed_from_the_survivors(capsys):
     status, out = run(capsys, "r <= 1.5")
-    killed, _, survived = out.partition("survived")
+    killed, _, survived = out.partition("not refuted")
     assert status == 0
     assert "r <= 0.75" in killed
     assert "r <= 1.485" in survived
@@ -116,7 +116,7 @@ def test_the_command_sorts_the_killed_from_the_survivors(capsys):
 
 def test_each_killed_mutant_comes_with_its_counterexample(capsys, tmp_path):
     status, out = run(capsys, "bandit-case", "--json")
-    killed = [row for row in json.loads(out) if row["fell"]]
+    killed = [row for row in json.loads(out) if row["refuted"]]
     assert status == 0
     assert killed[0]["edit"] == "without S == 1"
     for row in killed:
@@ -149,4 +149,4 @@ def test_a_file_shows_which_theorems_have_no_killed_mutant(capsys, tmp_path):
     )
     status, out = run(capsys, str(tmp_path / "mine.py"), "--json", "--effort", "0.02")
     assert status == 3
-    assert {row["id"]: row["fell"] for row in json.loads(out)} == {"sharp": True, "blunt": False}
+    assert {row["id"]: row["refuted"] for row in json.loads(out)} == {"sharp": True, "blunt": False}

@@ -17,7 +17,7 @@ _FIX = "Choose another name, or replace it with `--overwrite` (in Python, `overw
 # these sets, even if `exercise --solution` wrote it, since a student may have edited it.
 _OUTPUT_KEYS = {
     "check, find, prove, tight, mutate": {"format", "claim", "seed", "instances", "usable"},
-    "mutate, with no refuted mutant": {"id", "step", "fell"},
+    "mutate, with no refuted mutant": {"id", "step", "refuted"},
     "repair": {"format", "claim", "seed", "verdict", "repairs"},
     "verify": {"verified", "reason", "claim"},
     "eval": {"term", "setting", "axes", "value"},

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from theorycheck.verdicts.mutation import Trial
 
 _KILLED = "refuted, so the search can find such a fault, or the assumption is needed"
-_SURVIVED = "survived: each is a possible sharpening, or says no more than the claim"
+_SURVIVED = "not refuted: each is a possible sharpening, or says no more than the claim"
 _UNSURE = "could not be judged"
 
 
@@ -63,7 +63,7 @@ class _Report:
         self.status = 0
 
     def _record(self, theorem: Theorem | None, step: int, trial: Trial | None) -> None:
-        row = {"id": theorem and theorem.id, "step": step, "fell": bool(trial and trial.killed)}
+        row = {"id": theorem and theorem.id, "step": step, "refuted": bool(trial and trial.killed)}
         if trial:
             edit = {"change": str(trial.mutant.change), "edit": str(trial.mutant)}
             row |= edit | trial.result.to_json()
@@ -133,7 +133,7 @@ class _Report:
                     if trial:
                         lines.append([name, "refuted", str(trial.mutant.change), str(trial.mutant)])
                     else:
-                        lines.append([name, "survived", "shave" if theorem.tight else "all", ""])
+                        lines.append([name, "not refuted", "shave" if theorem.tight else "all", ""])
                         self.status = 3
         finally:
             self.paragraphs.append(table(["id", "mutant", "change", "edit"], lines))
