@@ -20,7 +20,7 @@ from theorycheck.syntax.text import ATOM, PRODUCT, SUM, chain, inequation, level
 _REMEMBERED = 4096  # terms. Each is printed again to decide on its brackets, at every depth.
 _GREEK = "alpha beta gamma delta zeta eta theta kappa mu nu xi pi rho sigma tau phi chi psi omega"
 _CAPITAL_GREEK = "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
-_LETTERS = {name: f"\\{name}" for name in f"{_GREEK} {_CAPITAL_GREEK}".split()} | {
+GREEK_LETTERS = {name: f"\\{name}" for name in f"{_GREEK} {_CAPITAL_GREEK}".split()} | {
     "eps": r"\varepsilon",
     "epsilon": r"\varepsilon",
     "lam": r"\lambda",
@@ -45,8 +45,8 @@ def name(identifier: str) -> str:
         return f"{name(identifier[:-1])}'"
     if parts := re.fullmatch(r"([A-Za-z]+)(?:_([A-Za-z0-9]+)|(\d+))", identifier):
         return f"{{{name(parts[1])}_{{{name(parts[2] or parts[3])}}}}}"
-    if identifier in _LETTERS or len(identifier) == 1 or identifier.isdigit():
-        return _LETTERS.get(identifier, identifier.replace("_", r"\_"))
+    if identifier in GREEK_LETTERS or len(identifier) == 1 or identifier.isdigit():
+        return GREEK_LETTERS.get(identifier, identifier.replace("_", r"\_"))
     return r"\mathrm{" + identifier.replace("_", r"\_") + "}"
 
 

@@ -8,9 +8,10 @@ import pytest
 
 from tests.support import overruns, run
 from theorycheck.apps.cli import main
-from theorycheck.apps.report import study
+from theorycheck.apps.report import study, templating
 from theorycheck.apps.report.plain_tests import run_test
 from theorycheck.io import catalogue
+from theorycheck.io.document import plain
 from theorycheck.library import read
 from theorycheck.search.result import Result, Verdict
 from theorycheck.search.scheduler import Budget
@@ -101,6 +102,13 @@ def test_latex_and_json_are_plain_links_and_the_latex_fits(decks, tmp_path):
         assert {f"../theorems/{name}.tex", f"../theorems/{name}.json"} <= set(links)
     assert run("verify", decks.site / "theorems/contraction.proof.json").status == 0
     assert overruns([x.read_text("utf-8") for x in decks.site.rglob("*.tex")], tmp_path) == []
+
+
+def test_a_size_in_an_account_of_the_search_is_not_the_advantage():
+    account = "A few had S up to 20, A up to 200, eta from 1 to 2, `eta` and theta_1."
+    assert plain(templating._symbolic(account)) == (
+        "A few had |S| up to 20, |A| up to 200, η from 1 to 2, `eta` and theta_1."
+    )
 
 
 def test_a_rejection_is_not_called_vacuous(decks):

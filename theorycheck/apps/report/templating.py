@@ -29,12 +29,12 @@ from theorycheck.prover.outcome import Outcome
 from theorycheck.search import rendering
 from theorycheck.search.result import Result
 from theorycheck.search.statistics.result import RandomResult, vacuity
-from theorycheck.syntax.latex import latex, name, size
+from theorycheck.syntax.latex import GREEK_LETTERS, latex, size
 from theorycheck.syntax.theorem import Theorem
 
 _BRIEF_WORDS = 130  # of a derivation that is shown unasked
 _PHONE = 21  # ems of a table's type
-_SYMBOLS = {"S": size(STATES), "A": size(ACTIONS), "gamma": name("gamma")}
+_SYMBOLS = {"S": size(STATES), "A": size(ACTIONS)} | GREEK_LETTERS
 _SECTIONS = {
     "discounted": "Discounted MDPs",
     "episodic": "Episodic MDPs",
@@ -70,8 +70,9 @@ def _linked(context: Context, paragraph: Paragraph) -> tuple[Span, ...]:
 
 
 def _symbolic(message: str) -> Paragraph:
-    """A message of the terminal, in which the sizes and the discount are set as on the page."""
-    parts = re.split(r"(`[^`]*`|\bgamma\b|\b[SA](?=[,.]| from | and | = ))", message)
+    """A message of the terminal, in which sizes and Greek letters are set as on the page."""
+    greek = "|".join(GREEK_LETTERS)
+    parts = re.split(rf"(`[^`]*`|\b(?:{greek})\b|\b[SA](?=[,.]| from | up to | and | = ))", message)
     return tuple(Math(_SYMBOLS[x]) if x in _SYMBOLS else x for x in parts)
 
 
