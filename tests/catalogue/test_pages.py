@@ -34,7 +34,9 @@ def test_every_link_between_the_pages_has_its_heading():
             assert f"# {anchor}\n" in pages[page or own].lower()
 
 
-def test_a_false_counterexample_is_never_shown_and_is_searched_for_again(tmp_path):
+def test_a_false_counterexample_is_never_shown_and_is_searched_for_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(errata, "errata", lambda: [catalogue.find("lp-multichain")])
+    monkeypatch.setattr(errata, "remarks", list)
     shutil.copytree(DOCS / errata.FOLDER, tmp_path / errata.FOLDER)
     path = tmp_path / errata.FOLDER / "lp-multichain.json"
     saved = json.loads(path.read_text())

@@ -10,6 +10,7 @@ from theorycheck.io import catalogue
 from theorycheck.mdp.named import lock
 from theorycheck.pictures.cases import Case
 from theorycheck.pictures.illustrations import curves_by_theorem
+from theorycheck.pictures.subjects import rounded
 
 figure_of = cache(pictures.curves)
 
@@ -88,6 +89,10 @@ def test_a_caption_has_the_numbers_that_are_drawn():
     caption = figure_of("pg-convergence").get_label()
     assert f"loses {losses[-1]:.3g}" in caption and f"bound of {bounds[-1]:.3g}" in caption
     assert "step size of 1.56e-05" in caption  # (1 - 0.95)**3 / 8
+
+
+def test_a_caption_writes_a_large_number_in_full():
+    assert [*map(rounded, (1234567, 0.000012345, 1e-13))] == ["1,230,000", "1.23e-05", "0"]
 
 
 def test_the_race_is_won_from_the_length_that_its_text_gives():

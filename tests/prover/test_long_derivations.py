@@ -17,6 +17,7 @@ from theorycheck.syntax.claim import Statement
 from theorycheck.verdicts.steps import Proof
 
 GAP = "gamma * now + d(pi, now) - gamma * d(pi, later)"
+NAMES = ["gamma", "now", "pi", "later"]
 
 
 def proved(stated, forall):
@@ -32,18 +33,36 @@ def test_a_chain_that_is_too_long_is_told_as_the_relations_that_it_adds(monkeypa
 
 
 def test_a_repeated_argument_gets_a_letter_that_is_not_taken():
-    chain = Chain(0, f"abs({GAP})", (Link("<=", f"ratio({GAP}, abs({GAP})) * ({GAP} + U)", ""),))
-    told = abbreviated([chain, Sentence(0, "So {}.", (f"({GAP})[s] <= 0",))], ["W"])
+    chain = Chain(0, f"abs({GAP})", (Link("<=", f"ratio({GAP}, abs({GAP})) * ({GAP} + 1)", ""),))
+    told = abbreviated([chain, Sentence(0, "So {}.", (f"({GAP})[s] <= 0",))], [*NAMES, "U_1"])
     assert [*formulas(told)] == [
-        *("Y", GAP, "abs(Y)"),
-        *(f"ratio(Y, abs(Y)) * ({GAP} + U)", "Y[s] <= 0"),
+        *("U_2", GAP, "abs(U_2)"),
+        *(f"ratio(U_2, abs(U_2)) * ({GAP} + 1)", "U_2[s] <= 0"),
     ]
 
 
-@pytest.mark.parametrize("formula", [f"sum(abs({GAP}) for now in X)", f"abs({GAP}[s])"])
+def test_a_loop_gets_a_letter_before_the_term_that_reads_it():
+    loop = "iterate(lambda x0, k0: gamma * x0 + now[k0], 0, later)"
+    term = f"{loop} / 2 + abs({GAP} - {loop})"
+    told = abbreviated([Sentence(0, "{}", (f"sqrt({term}) * {loop}[s]",))] * 3, NAMES)
+    defined = [x.formulas for x in told[:-3]]
+    assert defined[0][1] == loop and all("iterate" not in x for _, x in defined[1:])
+    written = told[-1].formulas[0]
+    for letter, meaning in reversed(defined):
+        written = written.replace(letter, meaning)
+    assert written == f"sqrt({term}) * {loop}[s]"
+
+
+def test_an_iteration_that_reads_an_index_is_a_function_of_it():
+    loop = "iterate(lambda x0, k0: gamma * x0 + now[k0], 0, j)"
+    told = abbreviated([Sentence(0, "{}", (f"2 * {loop}",))] * 4, NAMES)
+    assert [*formulas(told)][:3] == ["U_1(j)", loop, "2 * U_1(j)"]
+
+
+@pytest.mark.parametrize("formula", [f"abs({GAP} + k)", f"abs({GAP}[s])"])
 def test_what_reads_a_bound_variable_or_a_place_gets_no_letter(formula):
     passages = [Sentence(0, "{}", (formula,))] * 5
-    assert abbreviated(passages, []) == passages
+    assert abbreviated(passages, NAMES) == passages
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,13 @@ from latex2mathml.converter import convert_to_element
 _RELATIONS, _SIGNS, _BARS = set("=<>≤≥∧∨⟺∼"), set("+−"), set("|‖∥")
 _OPERATORS = ("ln", "log", "exp", "max", "min", "arg")
 _SCRIPTS = ("msub", "msup", "msubsup")
-_RESPELT = {"-": ("mo", "−"), "~": ("mo", "∼"), "∞": ("mn", "∞"), r"\arg": ("mi", "arg")}
+_RESPELT = {
+    "-": ("mo", "−"),
+    "~": ("mo", "∼"),
+    "⟺": ("mo", "⟺"),
+    "∞": ("mn", "∞"),
+    r"\arg": ("mi", "arg"),
+}
 _BARE_LETTER = re.compile(r"(\\math[a-z]+) +(\w)")  # to which the library gives no font
 _TALL = ("mfrac", "msqrt", "mtable")
 # No others are kept, so that a formula cannot hold a link or a style.

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 _DELTA = Fraction(1, 20)
 _WORK = 4 * SECOND  # for the runs of one length, past which no longer ones are made
+_LONG_ENOUGH, _CLEAR_LEAD = 10_000, 2  # nor once the worst policy is that far over the bound
 _LOST_EPISODE = 0.5  # an episode that leaves the lock shut has at least this regret
 _LOCK_ACTIONS, _LOCK_EPISODES = 3, 10**6
 
@@ -57,6 +58,8 @@ def _regret(
         for run in started:
             law.advance(run, n, 0)
         rows.append((n, float(np.mean([run.regret for run in started])), bound, law.worst_regret))
+        if n >= _LONG_ENOUGH and law.worst_regret > _CLEAR_LEAD * bound:
+            break
     lengths, measured, bounds, worst = np.array(rows).T
     title = f"The regret of {who}\n{subject.description}"
     figure, axes = style.chart(title, f"length of the run, in {unit}", "regret", "xy")

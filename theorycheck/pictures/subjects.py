@@ -54,4 +54,5 @@ def positive(values: Array) -> Array:
 
 
 def rounded(x: float) -> str:
-    return "0" if abs(x) <= NEGLIGIBLE else f"{float(f'{x:.3g}'):,g}"
+    """To three digits, and with no exponent unless it is small."""
+    return "0" if abs(x) <= NEGLIGIBLE else f"{float(f'{x:.3g}'):,.15g}"

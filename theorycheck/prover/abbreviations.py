@@ -1,14 +1,15 @@
-"""Giving a letter to a long argument that the formulas of a derivation repeat."""
+"""Giving a letter to a long term that the formulas of a derivation repeat."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from graphlib import TopologicalSorter
 
 from theorycheck.prover.derivation import Chain, Passage, Sentence
 
-_LETTERS = "UWYZ"  # capitals, since most small letters may be an index
-_SHORTEST = 30  # characters of an argument that is worth a letter
+_LETTERS = [f"U_{k}" for k in range(1, 20)]
+_SHORTEST = 30  # characters of a term that is worth a letter
 _LEAST_SAVING = 100  # characters
 
 
@@ -24,31 +25,72 @@ def _rewritten(x: Passage, change: Callable[[str], str]) -> Passage:
     return x._replace(left=change(x.left), links=links)
 
 
-def _arguments(formula: str) -> Iterator[str]:
-    """What stands between brackets or commas, unless it reads a place or a bound variable."""
-    bound = set(re.findall(r"\w+", " ".join(re.findall(r"lambda .*?:|for \w+", formula))))
-    starts: list[int] = []
-    for k, character in enumerate(formula):
-        if character in ")]," and starts:
-            part = formula[starts.pop() : k].strip()
-            if not ("[" in part or "=" in part or bound & set(re.findall(r"\w+", part))):
-                yield part
-        if character in "([,":
-            starts.append(k + 1)
+def _parts(formula: str) -> Iterator[str]:
+    """All that stands alone in round brackets, and each call of a word that may be a loop."""
+    starts = []
+    for found in re.finditer(r"(\b(?:iterate|sum|max|min))?\(|\)", formula):
+        if found[0] != ")":
+            starts.append(found)
+            continue
+        start = starts.pop()
+        yield formula[start.end() : found.start()]
+        if start[1]:
+            yield formula[start.start() : found.end()]
+
+
+def _outermost(part: str) -> str:
+    """Without its brackets and what they hold."""
+    while (shorter := re.sub(r"\([^()]*\)|\[[^\[\]]*\]", "", part)) != part:
+        part = shorter
+    return part
+
+
+def _is_iteration(part: str) -> bool:
+    """It gets a letter even if it stands only once, since it is hard to read within a formula."""
+    return _outermost(part) == "iterate"
+
+
+def _head(letter: str, part: str, known: set[str]) -> str:
+    """What would stand for the part, or nothing if it is no term or may change its meaning.
+
+    A name that the claim does not know is a place or an index. An iteration may read one, and is
+    then a function of it.
+    """
+    bound = re.findall(r"\w+", " ".join(re.findall(r"lambda .*?:|for \w+ in", part)))
+    free = sorted(set(re.findall(r"\b[A-Za-z_]\w*\b(?!\()", part)) - {*known, *bound})
+    if free:
+        return f"{letter}({', '.join(free)})" if _is_iteration(part) else ""
+    return "" if re.search(r"[,=<>]|\bfor\b", _outermost(part)) else letter
+
+
+def _replaced(part: str, head: str, formula: str) -> str:
+    own = re.escape(part)
+    if _outermost(part).isidentifier():
+        return re.sub(rf"(?<![\w.]){own}", head, formula)
+    # In brackets that it then no longer needs, or as an argument.
+    return re.sub(rf"(?<![\w)\]])\({own}\)|(?:(?<=\()|(?<=, )){own}(?=[),])", head, formula)
 
 
 def abbreviated(passages: Sequence[Passage], taken: Iterable[str]) -> list[Passage]:
-    """Each letter is defined at the top. The one that saves most is chosen first."""
-    used = {*taken, *re.findall(r"\w+", " ".join(formulas(passages)))}
-    definitions, rest = list[Passage](), list(passages)
-    for letter in (x for x in _LETTERS if x not in used):
-        counts = Counter(x for y in formulas(rest) for x in _arguments(y) if len(x) >= _SHORTEST)
-        savings = {x: (n - 1) * len(x) for x, n in counts.items()}
-        part = max(savings, key=savings.__getitem__, default="")
-        if not part or savings[part] < _LEAST_SAVING:
+    """Each letter is defined at the top. `taken` has the names that the claim can read."""
+    known, told = set(taken), list(passages)
+    heads, meanings = dict[str, str](), dict[str, str]()  # by letter
+    for letter in [x for x in _LETTERS if x not in known]:
+        written = [*meanings.values(), *formulas(told)]
+        counts = Counter(x for y in written for x in _parts(y) if len(x) >= _SHORTEST)
+        savings = Counter({x: (n - 1) * len(x) for x, n in counts.items()})
+        worthwhile = (
+            x
+            for x, saving in savings.most_common()
+            if saving >= _LEAST_SAVING or (_is_iteration(x) and x not in meanings.values())
+        )
+        if not (part := next((x for x in worthwhile if _head(letter, x, known)), "")):
             break
-        own = re.escape(part)  # in brackets that it then no longer needs, or as an argument
-        whole = re.compile(rf"(?<![\w)\]])\({own}\)|(?:(?<=\()|(?<=, )){own}(?=[),])")
-        definitions.append(Sentence(0, "Write {} for {}.", (letter, part)))
-        rest = [_rewritten(x, partial(whole.sub, letter)) for x in rest]
-    return [*definitions, *rest]
+        heads[letter] = _head(letter, part, known)
+        known.add(letter)
+        shortened = partial(_replaced, part, heads[letter])
+        meanings = {key: shortened(x) for key, x in meanings.items()} | {letter: part}
+        told = [_rewritten(x, shortened) for x in told]
+    reads = {key: re.findall(r"\bU_\d+\b", x) for key, x in meanings.items()}
+    order = [x for x in TopologicalSorter(reads).static_order() if x in meanings]
+    return [*(Sentence(0, "Write {} for {}.", (heads[x], meanings[x])) for x in order), *told]

@@ -15,7 +15,7 @@ from theorycheck.io.tex import as_latex
 from theorycheck.prover.derivation import Chain, Passage
 from theorycheck.prover.outcome import Outcome
 from theorycheck.syntax.claim import Claim
-from theorycheck.syntax.latex import latex, name
+from theorycheck.syntax.latex import name
 from theorycheck.syntax.untyped import untyped_latex
 
 _SIGNS = {"==": "=", "<=": r"\le", "<": "<"}
@@ -44,11 +44,8 @@ class Typesetter:
         """Text that is not even in the language's syntax is set as code."""
         if re.fullmatch(r"\w+(, \w+)+", written):
             return Math(", ".join(map(name, written.split(", "))))
-        try:
-            return Math(latex(self._term(written)))
-        except InputError:
-            with suppress(InputError):
-                return Math(untyped_latex(written, self._reader, self._term))
+        with suppress(InputError):
+            return Math(untyped_latex(written, self._reader, self._term))
         return f"`{written}`"
 
     def _term(self, written: str) -> Term:

@@ -12,12 +12,13 @@ from theorycheck.core import terms
 from theorycheck.core.analysis import constant, domain_of
 from theorycheck.core.kinds import Domain, Kind
 from theorycheck.core.rewrite import rebuilt, substitute
-from theorycheck.core.terms import Arithmetic, Bound, Clause, Term, walk, written
+from theorycheck.core.terms import Arithmetic, Bound, Clause, Term, conjuncts, walk, written
 from theorycheck.core.types import ACTIONS, STATES, STEPS, Axes, Dim, is_standard
 from theorycheck.syntax.draws import SAMPLERS
 from theorycheck.syntax.text import ATOM, PRODUCT, SUM, chain, inequation, level
 
 _REMEMBERED = 4096  # terms. Each is printed again to decide on its brackets, at every depth.
+_MOST_BELOW = 2  # conditions under a maximum; one with more is written as that of a set
 _GREEK = "alpha beta gamma delta zeta eta theta kappa mu nu xi pi rho sigma tau phi chi psi omega"
 _CAPITAL_GREEK = "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
 GREEK_LETTERS = {name: f"\\{name}" for name in f"{_GREEK} {_CAPITAL_GREEK}".split()} | {
@@ -370,6 +371,9 @@ def _loop(loop: Term) -> str:
     body = loop.objective if isinstance(loop, terms.Optimise) else loop.body
     ranges = r",\, ".join(map(_range, loop.clauses))
     guards = r",\, ".join(latex(x.guard) for x in loop.clauses if x.guard)
+    conditions = [y for x in loop.clauses if x.guard for y in conjuncts(x.guard)]
+    if loop.op in ("max", "min") and len(conditions) > _MOST_BELOW:
+        return rf"\{loop.op} \left\{{{latex(body)} \,:\, {ranges},\, {guards}\right\}}"
     below = rf"{ranges} \,:\, {guards}" if guards else ranges
     return _LOOPS.get(loop.op, "\\" + loop.op) + f"_{{{below}}} {at_least(PRODUCT, body)}"
 

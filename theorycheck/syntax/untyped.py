@@ -56,6 +56,7 @@ def _sum(x: str) -> _Piece:
 class _Printer:
     def __init__(self, claim: Claim, read: Callable[[str], Term]) -> None:
         self._words, self._read = claim.scope.vocabulary[claim.setting], read
+        self._sequences = {x.name for x in claim.variables if x.kind.item}
 
     def piece(self, node: ast.expr) -> _Piece:
         with suppress(InputError):
@@ -79,13 +80,17 @@ class _Printer:
                 return _sum(f"{self.piece(left).bare} {sign} {self.piece(right).bare}")
             case ast.Subscript(value=array, slice=indices):
                 places = indices.elts if isinstance(indices, ast.Tuple) else [indices]
-                return _atom(f"{self.piece(array).atom}({self._listed(places)})")
+                entry = "{{{}}}_{{{}}}" if self._is_sequence(array) else "{}({})"
+                return _atom(entry.format(self.piece(array).atom, self._listed(places)))
             case ast.Lambda(args=parameters, body=body):
                 variables = ", ".join(name(x.arg) for x in parameters.args)
                 return _sum(rf"{variables} \mapsto {self.piece(body).bare}")
             case ast.Call(func=function, args=args, keywords=[]):
                 return self._call(function, args)
         raise InputError(f"`{ast.unparse(node)}` has no LaTeX.")
+
+    def _is_sequence(self, node: ast.expr) -> bool:
+        return isinstance(node, ast.Name) and node.id in self._sequences
 
     def _listed(self, nodes: list[ast.expr]) -> str:
         return ", ".join(self.piece(x).bare for x in nodes)
@@ -131,6 +136,8 @@ class _Printer:
 
 def untyped_latex(source: str, claim: Claim, read: Callable[[str], Term]) -> str:
     """`read` gives the term of a part, or raises `InputError`. So does this, if it has no LaTeX."""
+    with suppress(InputError):
+        return latex(read(source))
     try:
         tree = ast.parse(source, mode="eval")
     except SyntaxError:

@@ -43,12 +43,14 @@ def tab(browser):
 
 @pytest.mark.parametrize("name", ["notes", "decks"])
 def test_every_page_is_whole_and_fits_the_screen(tab, name, request):
+    widths = [PHONE, DESK]
     for path in sorted(request.getfixturevalue(name).site.rglob("*.html")):
         tab.goto(path.as_uri())
         tab.evaluate(OPEN_ALL)
         assert tab.title() != "run"
         assert tab.evaluate(UNSEEN) == []
-        for width in (PHONE, DESK):
+        widths.reverse()  # each page opens at the width of the last
+        for width in widths:
             tab.set_viewport_size({"width": width, "height": 800})
             assert tab.evaluate("document.documentElement.scrollWidth") <= width, path.name
             assert tab.evaluate(SCROLLING) == [], path.name

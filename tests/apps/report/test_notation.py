@@ -186,6 +186,11 @@ def test_a_word_is_defined_by_its_body_or_its_equation(site):
     assert definition("discounted-V") == "x=𝒯πx"
 
 
+def test_a_formula_in_the_meaning_of_a_word_is_maths(site):
+    meaning = between(site.shared["notation.html"], '<div id="average-oreps">', "</p>")
+    assert "<code>" not in meaning and {"exp", "η"} <= set(letters(meaning))
+
+
 def test_every_word_of_the_language_has_an_entry():
     words = [x for setting in vocabulary().values() for found in setting.values() for x in found]
     own = (x for x in words if not x.internal and (x.reads_mdp or x.setting == "episodic"))

@@ -8,13 +8,17 @@ import pytest
 
 from tests.support import overruns, run
 from theorycheck.apps.cli import main
-from theorycheck.apps.report import study, templating
+from theorycheck.apps.report import Course, study, templating
+from theorycheck.apps.report.pages import entry_page
 from theorycheck.apps.report.plain_tests import run_test
 from theorycheck.io import catalogue
 from theorycheck.io.document import plain
 from theorycheck.library import read
+from theorycheck.search.mutants import mutants
 from theorycheck.search.result import Result, Verdict
 from theorycheck.search.scheduler import Budget
+from theorycheck.syntax.text import text
+from theorycheck.verdicts.mutation import Trial
 from theorycheck.verdicts.steps import Line, Report
 
 
@@ -102,6 +106,21 @@ def test_latex_and_json_are_plain_links_and_the_latex_fits(decks, tmp_path):
         assert {f"../theorems/{name}.tex", f"../theorems/{name}.json"} <= set(links)
     assert run("verify", decks.site / "theorems/contraction.proof.json").status == 0
     assert overruns([x.read_text("utf-8") for x in decks.site.rglob("*.tex")], tmp_path) == []
+
+
+def test_a_mutant_of_a_let_is_shown_by_that_let(tmp_path):
+    (file := tmp_path / "lets.py").write_text(
+        THEOREM.format("a", "r <= c").replace("return", "c = 2 + gamma\n    return")
+    )
+    course = Course(file)
+    claim = read(course.entries["a"].statement)
+    changed = next(x for x in mutants(claim) if x.where and x.new and text(x.new) == "1.98")
+    stands = Result(claim, Verdict.UNREFUTED, "none.")
+    found = study.Study(Report((), Line(0, "", stands)), trials=[Trial(changed, stands)])
+    source = entry_page(course, course.entries["a"], found).files["theorems/a.html"]
+    assert "The same claim, but with c=1.98" in " ".join(
+        re.sub("<[^>]*>", "", source).replace("with", "with ").split()
+    )
 
 
 def test_a_size_in_an_account_of_the_search_is_not_the_advantage():

@@ -43,6 +43,7 @@ from theorycheck.syntax.claim import Claim, Statement
 from theorycheck.syntax.draws import FIELD_MEANINGS, SAMPLERS
 from theorycheck.syntax.latex import latex, name
 from theorycheck.syntax.text import chain, text
+from theorycheck.syntax.untyped import untyped_latex
 
 _FIRST = ("States", "Actions", "Steps", "S", "A", "H", "h", "P", "P(v)", "r", "gamma", "mu")
 _NOT_ELEMENTARY = ("kl", "tv", "norm", "radius", "relent")  # of operations that have a sign
@@ -109,18 +110,20 @@ def _defining(call: Call) -> Term | None:
 
 
 def _meaning(word: Word, claim: Claim) -> tuple[tuple[Span, ...], list[Term]]:
-    """With each piece of code that is a term set as maths; and those terms."""
-    spans, quoted = list[Span](), list[Term]()
-    for span in inline(word.meaning):
-        if isinstance(span, str) and span.startswith("`"):
-            code = span.strip("`")
-            try:
-                quoted.append(claim.read(code))
-                span = Math(latex(quoted[-1]))
-            except InputError:
-                span = Math(name(code)) if code.isidentifier() else span
-        spans.append(span)
-    return tuple(spans), quoted
+    """With each piece of code that is a formula set as maths; and the terms in those."""
+    quoted = list[Term]()
+
+    def term(code: str) -> Term:
+        quoted.append(claim.read(code))
+        return quoted[-1]
+
+    def span(x: Span) -> Span:
+        if isinstance(x, str) and x.startswith("`"):
+            with suppress(InputError):
+                return Math(untyped_latex(x.strip("`"), claim, term))
+        return x
+
+    return tuple(map(span, inline(word.meaning))), quoted
 
 
 def _anchor(word: Word) -> str:

@@ -89,7 +89,8 @@ _LOOP = replace(
         "loops",
         r"\sum_{k \,:\, c}, \max_{k \,:\, c}",
         r"A sum, a maximum or the like, over those $k$ that meet the condition $c$. An index $s$ "
-        "with no range runs over the states, and $a$ over the actions.",
+        "with no range runs over the states, and $a$ over the actions. A maximum under many "
+        r"conditions is written $\max \{y : k, c\}$.",
         "sum(... for k in range(t) if c)",
     ),
     is_elementary=True,

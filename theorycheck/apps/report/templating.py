@@ -27,9 +27,11 @@ from theorycheck.library import read
 from theorycheck.prover.derivation import lines
 from theorycheck.prover.outcome import Outcome
 from theorycheck.search import rendering
+from theorycheck.search.mutants import Mutant
 from theorycheck.search.result import Result
 from theorycheck.search.statistics.result import RandomResult, vacuity
-from theorycheck.syntax.latex import GREEK_LETTERS, latex, size
+from theorycheck.syntax.latex import GREEK_LETTERS, definition, latex, size
+from theorycheck.syntax.lets import lets
 from theorycheck.syntax.theorem import Theorem
 
 _BRIEF_WORDS = 130  # of a derivation that is shown unasked
@@ -54,6 +56,11 @@ def _closest(result: Result) -> list[Block]:
         found.append(_symbolic(f"The closest instance tested has {evidence.experiment.outline}."))
         found += findings.estimates(result.claim, evidence)
     return [*found, vacuity(result.threshold)] if result.threshold else found
+
+
+def _edited_let(mutant: Mutant) -> list[Block]:
+    heads = (x.head for x in lets(mutant.claim))
+    return [Formula(definition(x)) for x in heads if x.name == mutant.where]
 
 
 def _linked(context: Context, paragraph: Paragraph) -> tuple[Span, ...]:
@@ -137,6 +144,7 @@ def _environment() -> Environment:
         "arcs": arcs,
         "line_height": LINE,
         "closest": _closest,
+        "edited_let": _edited_let,
         "gist": lambda x: gist(read(x.statement)) if isinstance(x, Theorem) else (),
         "remark": blocks.remark,
         "searched": rendering.searched,
