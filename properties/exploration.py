@@ -65,8 +65,8 @@ def combination_lock(key: DetPolicy, k: Nat) -> Claim:
     """
     opened = iterate(lambda v: T(v, key), 0 * h, k)
     tried = iterate(lambda v: T(v, uniform), 0 * h, k)
-    step(key <= A * uniform, "each step agrees with probability 1/A")
-    step(opened <= A**k * tried, "so the next k rewards lose a factor A**k at most")
+    step(key <= A * uniform, "each step agrees with probability one over the number of actions")
+    step(opened <= A**k * tried, "so the next k rewards lose that factor k times at most")
     step(iterate(lambda v: T(v, key), 0 * h, H) == V(key), "H rewards are all of them")
     step(iterate(lambda v: T(v, uniform), 0 * h, H) == V(uniform), "under either policy")
     return J(uniform) >= J(key) / A**H

@@ -158,7 +158,7 @@ def trust_region(theta: Table, x: Table) -> Claim:
     u, z = x - sum_a(pi * x), w - sum_a(pi * w)
     step(
         sum(dsa(pi) * u * z) ** 2 <= sum(dsa(pi) * u * u) * sum(dsa(pi) * z * z),
-        "Cauchy and Schwarz, since F is the covariance under the occupancy",
+        "Cauchy and Schwarz, since the Fisher matrix is the covariance under the occupancy",
     )
     return sum(x * grad(theta)) ** 2 <= sum(x * fisher(theta, x)) * sum(w * fisher(theta, w))
 
@@ -203,6 +203,6 @@ def npg_closed_form(theta: Table, eta: Pos) -> Claim:
     pi = softmax(theta)
     assume(d(pi) > 0)
     w = Adv(pi) / (1 - gamma)
-    step(fisher(theta, w) == grad(theta), "the advantage solves F w = grad")
+    step(fisher(theta, w) == grad(theta), "the Fisher matrix maps w to the gradient")
     step(natgrad(theta) == w - sum_a(w) / A, "the shortest solution differs by a shift of each row")
     return softmax(theta + eta * natgrad(theta)) == npg(pi, eta, 1)

@@ -87,7 +87,10 @@ def test_a_caption_has_the_numbers_that_are_drawn():
         line("pg-convergence", "the bound"),
     )
     caption = figure_of("pg-convergence").get_label()
-    assert f"loses {losses[-1]:.3g}" in caption and f"bound of {bounds[-1]:.3g}" in caption
+    assert (
+        f"loses {losses[-1]:.3g}" in caption
+        and f"bound of {round(bounds[-1], -5):,.0f}." in caption
+    )
     assert "step size of 1.56e-05" in caption  # (1 - 0.95)**3 / 8
 
 

@@ -34,10 +34,12 @@ def test_a_chain_that_is_too_long_is_told_as_the_relations_that_it_adds(monkeypa
 
 def test_a_repeated_argument_gets_a_letter_that_is_not_taken():
     chain = Chain(0, f"abs({GAP})", (Link("<=", f"ratio({GAP}, abs({GAP})) * ({GAP} + 1)", ""),))
-    told = abbreviated([chain, Sentence(0, "So {}.", (f"({GAP})[s] <= 0",))], [*NAMES, "U_1"])
+    told = abbreviated(
+        [chain, Sentence(0, "So {}.", (f"({GAP})[s] <= max({GAP})",))], [*NAMES, "U_1"]
+    )
     assert [*formulas(told)] == [
         *("U_2", GAP, "abs(U_2)"),
-        *(f"ratio(U_2, abs(U_2)) * ({GAP} + 1)", "U_2[s] <= 0"),
+        *(f"ratio(U_2, abs(U_2)) * ({GAP} + 1)", "U_2[s] <= max(U_2)"),
     ]
 
 

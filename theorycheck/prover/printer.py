@@ -23,7 +23,7 @@ from theorycheck.syntax.text import text
 _ORDER = ("assumption", "hypothesis", "step", "theorem", "lemma", "fact")
 _OF_A_POLICY = ("V", "Q", "d", "gain", "bias", "tilt")
 _MOST_VALUES = 4  # uses of one fact that are listed
-_LONGEST_VALUES, _LONGEST_QUOTE, _LONGEST_PART = 160, 60, 2000  # in characters
+_LONGEST_VALUES, _LONGEST_QUOTE, _LONGEST_PART = 160, 60, 10_000  # in characters
 
 
 def uses(proof: Proof) -> tuple[Use, ...]:
