@@ -5,8 +5,13 @@ import re
 from pathlib import Path
 
 from theorycheck.core.errors import InputError
+from theorycheck.io import catalogue
 from theorycheck.library import read
+from theorycheck.prover.portfolio import attempt
+from theorycheck.prover.size_free import step_lemma
+from theorycheck.search.scheduler import Budget
 from theorycheck.syntax.claim import Statement
+from theorycheck.verdicts.judge import work_alone
 
 
 def _statement(line):
@@ -238,3 +243,13 @@ def random_open_statement(seed):
         except InputError:
             continue
         return statement
+
+
+def proved_with_steps(name):
+    """The outcome of each line of a theorem of the catalogue, from the lines before it."""
+    theorem, lemmas, outcomes = catalogue.find(name), [], []
+    work = work_alone(Budget(), len(theorem.steps) + 2)
+    for k, statement in enumerate([*(x.statement for x in theorem.steps), theorem.statement], 1):
+        outcomes.append(attempt(read(statement), work, lemmas))
+        lemmas.append(step_lemma(k, read(statement), outcomes[-1].certificate))
+    return outcomes

@@ -23,6 +23,9 @@ def lifted(x, axes):
     return x[tuple(slice(None) if a in axes else None for a in AXES)]
 
 
+_ZERO, _ONE = lifted(0, ""), lifted(1, "")
+
+
 class Meanings:
     def __init__(self, instance, sets=()):
         self.mdp, self.values = instance.mdp, instance.values
@@ -35,14 +38,14 @@ class Meanings:
         self.known, self.places, self.maxima = {}, {}, {}
 
     def poly(self, x):
-        return sum((float(c) * self.product(m) for m, c in x.terms), start=lifted(0, ""))
+        return sum((float(c) * self.product(m) for m, c in x.terms), start=_ZERO)
 
     def size(self, x):
         """What rounding errors in the polynomial's value are relative to."""
         return 1 + sum(abs(float(c) * self.product(m)) for m, c in x.terms)
 
     def product(self, monomial):
-        result = lifted(1, "")
+        result = _ONE
         for atom in monomial:
             if atom not in self.known:
                 self.known[atom] = self.atom(atom)
@@ -91,7 +94,7 @@ class Meanings:
                 return lifted(np.arange(self.sizes[place]), place).astype(int)
             return self.place(axis, place)
 
-        return x[tuple(map(index, AXES))] + lifted(0, "")
+        return x[tuple(map(index, AXES))] + _ZERO
 
     def within(self, bound, x):
         inner = Meanings.__new__(Meanings)

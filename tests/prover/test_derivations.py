@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tests.prover.claims import proved_with_steps
 from theorycheck.io import catalogue
 from theorycheck.library import read
 from theorycheck.prover import size_free
@@ -31,10 +32,14 @@ def proved(claim):
     "name", ["contraction", "greedy-loss", "vi-policy", "pi-rate", "performance-difference"]
 )
 def test_a_classic_theorem_prints_in_a_few_links_with_its_steps(name):
-    report = Proof.of(catalogue.find(name)).proof_report(Budget())
+    outcomes = proved_with_steps(name)
+    assert all(x.certificate for x in outcomes)
+    assert sum(len(x.links) for outcome in outcomes for x in chains(outcome)) <= MOST_LINKS
+
+
+def test_the_lines_of_a_theorem_fit_the_page():
+    report = Proof.of(catalogue.find("greedy-loss")).proof_report(Budget())
     assert {line.verdict for line in report.lines} == {Verdict.PROVED}
-    links = [x for line in report.lines for y in chains(line.result.outcome) for x in y.links]
-    assert len(links) <= MOST_LINKS
     assert max(map(len, str(report).splitlines())) <= WIDTH
 
 

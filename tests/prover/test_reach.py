@@ -4,16 +4,14 @@ import pytest
 
 import theorycheck
 from benchmarks.claims import CLAIMS
-from tests.prover.claims import PROVABLE
+from tests.prover.claims import PROVABLE, proved_with_steps
 from theorycheck.core.arithmetic.work import SECOND
 from theorycheck.io import catalogue
 from theorycheck.library import read
 from theorycheck.prover import identities, size_free
 from theorycheck.prover.checking import verified
-from theorycheck.prover.portfolio import attempt
-from theorycheck.search.scheduler import Budget
 from theorycheck.syntax.claim import Statement
-from theorycheck.verdicts.judge import ALONE, work_alone
+from theorycheck.verdicts.judge import ALONE
 
 BENCHMARK = """
     pdl-identity greedy-q-loss residual-sandwich simulation-tight pi-linear-rate sup-contraction
@@ -41,26 +39,30 @@ def test_a_textbook_claim(statement):
 
 @pytest.mark.parametrize("name", THEOREMS.split())
 def test_a_theorem_with_every_step(name):
-    theorem, lemmas = catalogue.find(name), []
-    for k, statement in enumerate([*(x.statement for x in theorem.steps), theorem.statement], 1):
-        assert size_free.prove(read(statement), ALONE / 4, lemmas).proved, statement.claim
-        lemmas.append(size_free.step_lemma(k, read(statement)))
+    assert all(x.certificate for x in proved_with_steps(name))
+
+
+SMALL, LARGER = {"S": 2, "A": 2}, {"S": 3, "A": 2}
 
 
 @pytest.mark.parametrize(
-    ("setting", "claim"),
+    ("setting", "claim", "sizes"),
     [
-        ("discounted", "J(p) - J(q) == sum(d(p) * p * Adv(q)) / (1 - gamma)"),
-        ("episodic", "J(p) - J(q) == sum(d(p) * p * Adv(q))"),
-        ("discounted", "grad(f) == dsa(softmax(f)) * Adv(softmax(f)) / (1 - gamma)"),
-        ("discounted", "fisher(f, Adv(softmax(f))) == (1 - gamma) * grad(f)"),
-        ("discounted", "softmax(f + c * natgrad(f)) == npg(softmax(f), c, 1)"),
+        ("discounted", "J(p) - J(q) == sum(d(p) * p * Adv(q)) / (1 - gamma)", [SMALL]),
+        ("discounted", "sum_a(p * Q(p)) == V(p)", [SMALL, LARGER]),
+        (
+            "episodic",
+            "J(p) - J(q) == sum(d(p) * p * Adv(q))",
+            [SMALL | {"H": 2}, LARGER | {"H": 3}],
+        ),
+        ("discounted", "grad(f) == dsa(softmax(f)) * Adv(softmax(f)) / (1 - gamma)", [SMALL]),
+        ("discounted", "fisher(f, Adv(softmax(f))) == (1 - gamma) * grad(f)", [SMALL]),
+        ("discounted", "softmax(f + c * natgrad(f)) == npg(softmax(f), c, 1)", [SMALL]),
     ],
 )
-def test_an_identity(setting, claim):
+def test_an_identity(setting, claim, sizes):
     statement = Statement(claim, setting, "p, q: Policy, f: Table, c: Real", assume=("mu > 0",))
-    sizes = identities.identity_sizes(read(statement), 1.5 * SECOND)
-    assert sizes and (sizes[0]["S"], sizes[0]["A"]) == (2, 2)
+    assert list(identities.identity_sizes(read(statement), 1.5 * SECOND)) == sizes
 
 
 def test_algebra_is_proved_in_the_total_setting():
@@ -111,9 +113,6 @@ def citing(z: Pos):
 
 @pytest.mark.parametrize("name", ["policy-gradient", "npg-rate"])
 def test_a_theorem_whose_steps_are_used_at_other_terms(name):
-    theorem, lemmas = catalogue.find(name), []
-    for k, statement in enumerate([*(x.statement for x in theorem.steps), theorem.statement], 1):
-        outcome = attempt(read(statement), work_alone(Budget(), len(theorem.steps)), lemmas)
-        assert outcome.certificate, statement.claim
-        lemmas.append(size_free.step_lemma(k, read(statement), outcome.certificate))
-    assert set(outcome.assumed) <= {"occupancies are distributions"}
+    outcomes = proved_with_steps(name)
+    assert all(x.certificate for x in outcomes)
+    assert set(outcomes[-1].assumed) <= {"occupancies are distributions"}

@@ -11,7 +11,7 @@ _LEAST_COLUMN = 12  # that are kept for formulas, however long their reasons are
 _HANGING = "    "
 _TIE = "\N{NO-BREAK SPACE}"
 # The spaces at which a formula may be broken, those of the loosest operators first.
-_BREAKS = [re.compile(x) for x in (r" [<=>!]", r" [-+] ", r"(?<=[,:]) | for ", r" [*/@] ")]
+_BREAKS = (r" [<=>!]", r" [-+] ", r"(?<=[,:]) | for ", r" [*/@] ")
 
 
 class Sentence(NamedTuple):
@@ -94,7 +94,8 @@ def _pieces(formula: str, room: int) -> list[str]:
     depths = [*accumulate((x in "([") - (x in ")]") for x in formula)]
 
     def rank(k: int) -> tuple[bool, int, int, int]:
-        binds = next((n for n, x in enumerate(_BREAKS) if x.match(formula, k)), len(_BREAKS))
+        matches = (n for n, x in enumerate(_BREAKS) if re.compile(x).match(formula, k))
+        binds = next(matches, len(_BREAKS))
         return binds == len(_BREAKS), depths[k], binds, -k
 
     spaces = [k for k in range(room // 5, room + 1) if formula[k] == " "]

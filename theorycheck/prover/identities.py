@@ -35,7 +35,7 @@ from theorycheck.syntax.claim import Claim
 
 _SIZES = ({"s": 2, "a": 2, "h": 2}, {"s": 3, "a": 2, "h": 3})
 _SYMBOLS = (24, 48, 96, 192)  # a ring's symbols are fixed in advance, so small rings come first
-_GROWTH = 20  # the next sizes take at least this many times the work
+_GROWTH = 100  # the next sizes are tried only with so many times the work that has been done
 _LONGEST = 8  # loop or power
 
 

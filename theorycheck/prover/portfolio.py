@@ -16,8 +16,9 @@ from theorycheck.syntax.orders import is_up_to_a_constant
 _ELEMENTARY = tuple(fact for fact in FACTS if not fact.about_values)
 _FUNCTIONS = {"exp", "log", "relent", "tilt", "softmax", "entropy", "kl"}
 _ALGEBRAIC = tuple(x for x in FACTS if _FUNCTIONS.isdisjoint(re.findall(r"\w+", x.claim)))
-_IMPORT = 0.4 * SECOND  # of sympy
-_FOR_IDENTITY = 1.4 * _IMPORT  # the least work at which an identity is tried
+_FOR_IDENTITY = 0.56 * SECOND  # the least work at which an identity is tried
+_RESERVED = 0.32 * SECOND  # for it, of which importing sympy takes some
+_IMPORT = 0.2 * SECOND
 _PROOF_SHARE = 0.9  # of the work, if an identity is to be tried too
 _TRIAL_SHARE = 1 / 3  # for an attempt with fewer facts, or with other theorems
 
@@ -29,10 +30,11 @@ def attempt(
     if is_up_to_a_constant(claim):
         return Outcome(obstacle="a bound with `O` is proved only once its constant is chosen")
     has_identity = identities.applies(claim) and work > _FOR_IDENTITY
-    share = _PROOF_SHARE * work - 0.8 * _IMPORT if has_identity else work
+    share = _PROOF_SHARE * work - _RESERVED if has_identity else work
     with metered() as meter:
         if lemmas:
-            found = size_free.prove(claim, _TRIAL_SHARE * share, lemmas, _few_facts(claim))
+            facts = _few_facts(claim)
+            found = size_free.prove(claim, _TRIAL_SHARE * share, lemmas, facts, briefly=True)
             if found.proved:
                 return found
         # The search for a certificate has its own allowance, so a vain one takes nothing from this.
@@ -44,7 +46,7 @@ def attempt(
                 return cited
     if found.proved or not has_identity:
         return found
-    left = min(work - meter.spent - 0.5 * _IMPORT, work / 2)
+    left = min(work - meter.spent - _IMPORT, work / 2)
     return replace(found, identity=identities.identity_sizes(claim, left))
 
 

@@ -85,10 +85,12 @@ def prove(
     mdp: Outline | None = None,
     allowed: tuple[Fact, ...] = FACTS,
     theorems: Sequence[Theorem] = (),
+    briefly: bool = False,
 ) -> Outcome:
     """The `facts` are tried, and the kernel takes those `allowed`, in the lemmas' proofs too.
 
-    `mdp` says what is known of the MDP, in place of the claim's own.
+    `mdp` says what is known of the MDP, in place of the claim's own. If `briefly`, it stops after
+    the first round.
     """
     mdp = mdp or outline_of(claim)
     if claim.draws:
@@ -96,7 +98,7 @@ def prove(
     try:
         with metered(work) as meter:
             prover = _Prover(claim, facts, mdp, meter, () if mdp else theorems)
-            plan = prover.search(lemmas)
+            plan = prover.search(lemmas, briefly)
     except Obstacle as obstacle:
         return Outcome(obstacle=f"the prover has no rule for {printer.described(obstacle)}")
     except (TooMuchWork, RecursionError):
@@ -154,7 +156,7 @@ class _Prover:
     def _is_first_round(self) -> bool:
         return self._refuter.limits == ROUNDS[0]
 
-    def search(self, lemmas: Sequence[Lemma]) -> Plan | None:
+    def search(self, lemmas: Sequence[Lemma], briefly: bool) -> Plan | None:
         goal = self.claim.conclusion
         for term in self.problem.maybe_infinite(goal) if self.claim.assumptions else ():
             with suppress(Obstacle):
@@ -164,7 +166,7 @@ class _Prover:
         # Of a word that has no rule, only the lemmas, assumptions and theorems could say anything.
         is_opaque = opaque_words(goal) and not (lemmas or self.claim.assumptions or self._theorems)
         ways = [self._outright, self._by_any_induction, self._by_a_guess]
-        for self._refuter.limits in ROUNDS[:1] if is_opaque else ROUNDS:
+        for self._refuter.limits in ROUNDS[:1] if briefly or is_opaque else ROUNDS:
             if found := next(filter(None, (way(goal, lemmas) for way in ways)), None):
                 return found
             if self._is_first_round:  # induction goes first from now on

@@ -4,5 +4,5 @@ A claim's terms become polynomials in `Atom`s (letters, algebra, linear, operato
 by term (reading, frames, primitives, indexing, loops, translate). The ways in which it could fail
 become cases (limits, clauses, cases, problem). A certificate derives further clauses in each case
 (facts, instances, moves, refutations), and ends it with a polynomial identity (sums).
-`replay.check` is the only way in.
+`replay.check` is the only way in. `laws` states the rules that are built in.
 """

@@ -5,10 +5,9 @@ from dataclasses import replace
 from theorycheck.core.errors import InputError
 from theorycheck.core.terms import Call, Not, Term, Variable, conjuncts, walk
 from theorycheck.core.types import CONDITION
-from theorycheck.prover.evident import is_evident
 from theorycheck.syntax.claim import Claim
 from theorycheck.syntax.text import text
-from theorycheck.verdicts.vacuity.inquiry import is_proved
+from theorycheck.verdicts.vacuity.inquiry import is_evident, is_proved
 
 # What the settings say of the parts of an MDP, and what to write in order to go beyond that.
 _RANGES = {

@@ -25,6 +25,13 @@ _PROOF = 0.12 * SECOND
 _CERTIFICATE = 2 * SECOND
 
 
+def is_evident(condition: Term, claim: Claim) -> bool:
+    """The proof kernel is imported only now, since most refutations do without it."""
+    from theorycheck.prover import evident
+
+    return evident.is_evident(condition, claim)
+
+
 def is_proved(claim: Claim, condition: Term) -> bool:
     """Whether a short proof shows that the claim's assumptions imply the condition."""
     from theorycheck.prover.size_free import prove

@@ -5,7 +5,6 @@ from functools import partial
 
 from theorycheck.core.terms import Chance, Drawn, Logic, Term, conjunction, walk
 from theorycheck.mdp.instance import Instance
-from theorycheck.prover.evident import is_evident
 from theorycheck.search.refute import overturned
 from theorycheck.search.result import NegativeOperand, Result, Verdict
 from theorycheck.search.scheduler import RESTART_WORK, Budget
@@ -27,7 +26,7 @@ _MOST_EFFORT = 4  # of the search for a negative number under a root or a logari
 def account_for_undefined(result: Result, budget: Budget, small: bool = True) -> Result:
     """Name the instances that were left out, or withdraw a verdict that rests on leaving them."""
     claim = result.claim
-    needed = requirements(claim, partial(is_evident, claim=claim))
+    needed = requirements(claim, partial(inquiry.is_evident, claim=claim))
     unproved = [
         x for x in needed if not _is_random(x) and not inquiry.is_proved(claim, x.condition)
     ]
