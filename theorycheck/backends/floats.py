@@ -70,6 +70,7 @@ class Evaluation:
         self.outer, self.bound = outer, bound
         self._known: dict[Term, Value] = dict(bound)
         self._own_model: Value | None = None
+        self.held = 0  # floats in the known values, counted inside a mean that is enumerated
         self.iterates: dict[tuple[Term, ...], dict[int, Value]] = {}
         self.enumerated: dict[frozenset[int], samples.Outcomes] = {}
 
@@ -132,6 +133,8 @@ class Evaluation:
         if (known := owner._known.get(term)) is None:
             spend(_TERM_WORK)
             known = owner._known[term] = owner.compute(term)
+            if owner.outcomes:
+                samples.hold(known, owner)
         return known if owner.lead == self.lead else deepened(known, owner.lead, self.lead)
 
     def constant(self, x: float) -> Array:
@@ -223,8 +226,9 @@ class Evaluation:
         """Refuse an array past the limit before it is made. One of the MDP's shapes always fits."""
         if self.lead > 1 or len(term.type.axes) > 2:
             rows = self.extent if term.free else self.batch.length
-            if rows * prod(self.shape(term.type.axes)) > limits.ENTRIES:
-                raise TooMuchWork(f"an array has more than {limits.ENTRIES:,} entries")
+            most = samples.MOST_ENTRIES if self.outcomes else limits.ENTRIES
+            if rows * prod(self.shape(term.type.axes)) > most:
+                raise TooMuchWork(f"an array has more than {most:,} entries")
 
     def aligned(self, term: Term) -> Value:
         """The term's value, with length 1 along the axes that it is only spread over."""

@@ -16,6 +16,7 @@ import numpy as np
 from theorycheck.backends import random_numbers
 from theorycheck.backends.margins import margin
 from theorycheck.backends.values import Value, defined_where, padded, rounded
+from theorycheck.core import limits
 from theorycheck.core.arithmetic import Array
 from theorycheck.core.arithmetic.work import charge
 from theorycheck.core.errors import InputError, TooMuchWork
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 MOST_OUTCOMES = 512  # an instance with more is left out of its batch
+MOST_ENTRIES = limits.RANDOM_ROOM // 4  # of one array over the instances and their outcomes
 _MOST_WIDENINGS = 20
 
 
@@ -110,6 +112,18 @@ class Outcomes:
         error = np.where(weights > 0, weights * x.blurred + errors * np.abs(x.data), 0)
         charge(error, calls=16, passes=10)
         return defined_where(self.weights.sum(1) > 0, Value(data, error.sum(1)))
+
+
+def hold(x: Value, owner: Evaluation) -> None:
+    """Count a value that is kept. It lives as long as its evaluation, and those inside it, do."""
+    arrays = (y for y in (x.data, x.error) if isinstance(y, np.ndarray) and y.base is None)
+    owner.held += sum(y.size for y in arrays)
+    total = owner.held
+    while owner.outer:
+        owner = owner.outer
+        total += owner.held
+    if total > limits.RANDOM_ROOM:
+        raise TooMuchWork("the outcomes take too much memory")
 
 
 @lru_cache(maxsize=1024)

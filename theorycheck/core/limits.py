@@ -10,6 +10,7 @@ MAGNITUDE = 10**300  # of a constant, and of its inverse
 STEPS = 100_000  # a constant count or exponent; nested loops multiply
 AXES = 8  # of an array
 ENTRIES = 20_000_000  # of an array that a claim builds or declares
+RANDOM_ROOM = 2**24  # floats held for the runs or the outcomes that are read together
 ENUMERATION = 100_000  # values of a finite kind, in one `for`
 OUTCOMES = 4096  # of the samples, in one exact mean
 UNKNOWNS = 400  # entries that one fixed point or programme solves for

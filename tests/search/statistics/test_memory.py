@@ -5,7 +5,10 @@ import tracemalloc
 import numpy as np
 import pytest
 
+from theorycheck.backends.floats import Evaluation
+from theorycheck.core.errors import TooMuchWork
 from theorycheck.library import read
+from theorycheck.mdp.instance import Instance
 from theorycheck.search.shapes import Ranges
 from theorycheck.search.statistics import enclosures, halving
 from theorycheck.search.statistics.candidates import Candidates
@@ -86,6 +89,20 @@ def test_a_run_that_does_not_fit_is_not_made(claim, length):
     result = checked(claim, FLIPS.format(length), coin(), effort=0.02)
     assert result.verdict == "inconclusive"
     assert "would not fit in memory" in result.reason
+
+
+@pytest.mark.parametrize(("terms", "too_long"), [(1, 1500), (20, 500)])
+def test_the_outcomes_of_a_batch_stay_within_the_room(terms, too_long):
+    term = " + ".join(f"(x + {k}) * i * j" for k in range(terms))
+
+    def summed(n):
+        table = f"[[{term} for i in range({n})] for j in range({n})]"
+        mean = read(statement(f"mean(max({table}))", "x = sample(P[0, 0])"), None).conclusion
+        return Evaluation(Instance(coin().to_floats(), {}).batched()).value(mean).data
+
+    assert summed(2) == terms**2 / 2
+    with pytest.raises(TooMuchWork):
+        summed(too_long)
 
 
 def test_a_run_that_keeps_only_its_state_fits_at_any_length():

@@ -13,6 +13,7 @@ from theorycheck.core import arithmetic as ar
 from theorycheck.core.arithmetic import Array
 from theorycheck.core.arithmetic.work import charge, metered, spend
 from theorycheck.core.errors import TooMuchWork, Undecided, Undefined
+from theorycheck.core.limits import RANDOM_ROOM
 from theorycheck.core.terms import SOURCE, Chance, Term
 from theorycheck.kernel.counterexamples import Certificate, Status
 from theorycheck.kernel.interpreter import Interpreter
@@ -20,7 +21,6 @@ from theorycheck.mdp.instance import Instance
 from theorycheck.search.statistics.distributions import length_of
 from theorycheck.search.statistics.exact import Exact
 from theorycheck.search.statistics.experiment import Experiment, Question
-from theorycheck.search.statistics.footprint import ROOM
 
 FEW = 1024
 _MAX_NUMBERS = 2**18
@@ -73,7 +73,7 @@ def enumerated_margin(experiment: Experiment) -> float | None:
     if not are_few(experiment.question, m.P, lengths):
         return None
     models, weights = outcomes(m.P[0], lengths)
-    if len(weights) * experiment.footprint > ROOM:
+    if len(weights) * experiment.footprint > RANDOM_ROOM:
         return None
     drawn: dict[Term, Value] = {
         x: Value(m.replace(P=P)) for x, P in zip(experiment.distributions, models, strict=True)

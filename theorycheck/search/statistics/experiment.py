@@ -15,13 +15,14 @@ from theorycheck.backends.margins import Margin
 from theorycheck.backends.values import Value
 from theorycheck.core.arithmetic.work import metered, spend
 from theorycheck.core.errors import InputError, Undefined, did_you_mean
+from theorycheck.core.limits import RANDOM_ROOM
 from theorycheck.core.terms import SOURCE, Bound, Call, Chance, Compare, Drawn, Field, Index, Term
 from theorycheck.io.imports import import_file
 from theorycheck.mdp.instance import Instance
 from theorycheck.search.statistics.constants import Constants, FloatConstants, varies
 from theorycheck.search.statistics.distributions import DISTRIBUTIONS, Learning, outline
 from theorycheck.search.statistics.enclosures import Enclosures
-from theorycheck.search.statistics.footprint import ROOM, footprint
+from theorycheck.search.statistics.footprint import footprint
 from theorycheck.search.statistics.intervals import Interval
 from theorycheck.search.statistics.reading import Reading, between, event
 from theorycheck.search.statistics.samples import Sample
@@ -37,7 +38,7 @@ _MOST_EXTREMES = 16  # combinations of the ends of the ranges
 MAX_NUMBERS = 2_000_000  # held of the runs of one instance
 _FEWEST_RUNS = 30  # below which no mean is rejected
 _MDP_COPIES = 32  # of P, that a run on a large MDP may take beyond the room
-_BATCH_ROOM = ROOM / 4  # a batch gains no speed by being larger
+_BATCH_ROOM = RANDOM_ROOM / 4  # a batch gains no speed by being larger
 
 
 class Question:
@@ -118,7 +119,10 @@ class Experiment:
     def fits(self) -> bool:
         """Whether one run, and the samples of enough runs, stay within the memory allowed."""
         spare = _MDP_COPIES * self.batch.mdp.P.size
-        return self.footprint <= ROOM + spare and _FEWEST_RUNS * self.entries <= MAX_NUMBERS + spare
+        return (
+            self.footprint <= RANDOM_ROOM + spare
+            and _FEWEST_RUNS * self.entries <= MAX_NUMBERS + spare
+        )
 
     @property
     def runs_at_once(self) -> int:

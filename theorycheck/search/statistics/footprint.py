@@ -14,7 +14,6 @@ from theorycheck.core.terms import Term
 from theorycheck.core.types import Axes
 from theorycheck.search.statistics.workload import compiled_source
 
-ROOM = 2**24  # floats, for the runs that are read together. Temporaries may double that
 _WITH_ERROR = 2  # floats for each entry: a value and its error, or the two ends of an interval
 _PER_SCORE = 8  # floats for each turn of an `argmax`
 _VIEWS = terms.Bound | terms.Variable | terms.Part | terms.Item | terms.Tuple | terms.Clause

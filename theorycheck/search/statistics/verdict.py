@@ -6,7 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from theorycheck.core.analysis import constant
 from theorycheck.core.errors import InputError
+from theorycheck.core.limits import RANDOM_ROOM
 from theorycheck.core.terms import SOURCE, Call, Chance
 from theorycheck.mdp import graphs
 from theorycheck.mdp.instance import Instance
@@ -15,6 +17,7 @@ from theorycheck.search.result import Result, Verdict
 from theorycheck.search.scheduler import Budget, Progress
 from theorycheck.search.statistics import restarts, summed
 from theorycheck.search.statistics.candidates import Candidates
+from theorycheck.search.statistics.footprint import footprint
 from theorycheck.search.statistics.inquiry import inquire
 from theorycheck.search.statistics.result import RandomResult
 from theorycheck.search.statistics.sequential import CHOICES
@@ -38,7 +41,7 @@ def judge(
     if not claim.draws:
         return search(claim, budget, progress, small)
     _check_diameter(claim)
-    if SOURCE in claim.draws:
+    if SOURCE in claim.draws and _least_footprint(claim) <= RANDOM_ROOM:
         with np.errstate(all="ignore"):
             rng = np.random.default_rng([budget.seed, CHOICES])
             are_few = summed.has_few_outcomes(claim, Candidates(claim, budget.ranges, rng))
@@ -47,6 +50,11 @@ def judge(
     if suspect:
         return inquire(claim, budget, progress, small, suspect)
     return restarts.tested(claim, budget, progress, small)
+
+
+def _least_footprint(claim: Claim) -> float:
+    """The floats that one run holds, if each size that the claim leaves open is 1."""
+    return footprint(claim.conclusion, lambda count: float(constant(count) or 1))
 
 
 def _summed_first(
