@@ -3,10 +3,11 @@
 import json
 import math
 
+import numpy as np
 import pytest
 
-from tests.support import run
-from theorycheck import check, evaluate
+from tests.support import run, value
+from theorycheck import MDP, check, evaluate
 from theorycheck.core.errors import InputError
 
 INFINITE = "ratio(1, 0)"
@@ -119,3 +120,22 @@ def test_an_infinite_side_is_shown_and_verified(tmp_path):
     answer = tmp_path / "answer.json"
     assert "= infinity" in run("check", "kl(uniform, pistar) <= 0", "--save", answer).out
     assert "= infinity" in run("verify", answer).out
+
+
+@pytest.mark.parametrize(
+    ("term", "expected"),
+    [
+        ("prod([0, ratio(1, 0), 2])", 0),
+        ("prod([3, ratio(-1, 0)])", -math.inf),
+        ("prod(ratio(k, 2 - k) for k in range(3))", 0),
+        ("sum(prod(ratio(k, 2 - k) for k in range(n)) for n in range(4))", 1),
+        ("iterate(lambda x: 0 * x + 1, ratio(1, 0), 2)", 1),
+        ("iterate(lambda x: x + 1, ratio(1, 0), 3)", math.inf),
+        ("max(iterate(lambda v: min(T(v), 5), ratio(1 + zeros(States), 0), 1))", 5),
+        ("max(iterate(lambda v: T(v), ratio(1 + zeros(States), 0), 2))", math.inf),
+        ("iterate(lambda z: (0 * z[1], z[1]), (1, ratio(1, 0)), 2)[0]", 0),
+    ],
+)
+def test_floats_carry_infinity_through_products_and_loops(term, expected):
+    P, r, mu = np.eye(2)[:, None], np.ones((2, 1)), np.array([1.0, 0])
+    assert value(term, MDP(P, r, np.array(0.5), mu)) == expected

@@ -2,29 +2,34 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from theorycheck.backends.operators import accumulated, contraction, reduced
+from theorycheck.backends.operators import accumulated, contraction, finite, reduced
 from theorycheck.backends.values import (
     Value,
     deepened,
     defined_where,
+    leaves,
     rounded,
     stacked,
     taken,
     where,
 )
+from theorycheck.core import build
 from theorycheck.core.analysis import may_be_infinite
 from theorycheck.core.arithmetic import Array
 from theorycheck.core.arithmetic.work import charge
-from theorycheck.core.terms import Arithmetic, Iterate, Reduce, Term, expanded
+from theorycheck.core.rewrite import substitute
+from theorycheck.core.terms import Arithmetic, Iterate, Reduce, Term, Tuple, expanded, literal
 
 if TYPE_CHECKING:
     from theorycheck.backends.floats import Evaluation, Turn
 
 _KEPT_ITERATES = 4
+_CACHED_LOOPS = 256
 _PREFIX_ENTRIES = 2**21  # the most that are held, to share the prefixes of an inner loop
 
 
@@ -137,25 +142,46 @@ def _iterated(term: Iterate, n: int, owner: Evaluation, noisy: bool) -> Value:
         return start
     known = owner.iterates.setdefault((term.state, term.body, term.start), {})
     k = max((k for k in known if k < n), default=0)
-    x = known.get(k, start)
+    x, infinite = known.get(k, start), may_be_infinite(term)
     while k < n:
         is_last = noisy and k == n - 1
-        bound: dict[Term, Value] = {term.state: _restarted(x, is_last)}
+        bound: dict[Term, Value] = {term.state: _restarted(x, is_last, infinite)}
         if term.step:
             bound[term.step] = Value(owner.constant(k))
-        before, x = x, owner.within(bound, is_last).value(term.body)
+        has_infinity = infinite and any(np.isinf(leaf.data).any() for leaf in leaves(x))
+        update = _extended_update(term) if has_infinity else term.body
+        before, x = x, owner.within(bound, is_last).value(update)
         k = max(k + 1, n - 1) if not term.step and _unchanged(before, x) else k + 1
     known[n] = x
     if len(known) > _KEPT_ITERATES:
         del known[next(iter(known))]
-    return _accumulated(x, start, n) if noisy else x
+    return _accumulated(x, start, n, infinite) if noisy else x
 
 
-def _restarted(x: Value, noisy: bool) -> Value:
+@lru_cache(maxsize=_CACHED_LOOPS)
+def _extended_update(term: Iterate) -> Term:
+    """The loop's body, with the state in a form that shows that it may be infinite."""
+    return substitute(term.body, {term.state: _extended(term.state)})
+
+
+def _extended(x: Term) -> Term:
+    """The same value, as a term that may be infinite."""
+    if x.type.sort == "tuple":
+        items = (_extended(build.get(x, literal(k))) for k in range(len(x.type.items)))
+        return Tuple(x.type, tuple(items))
+    return x if x.type.element else build.arithmetic("ratio", x, literal(1))
+
+
+def _own_error(x: Value, inherited: Array | float, infinite: bool) -> Array:
+    """As `rounded`. A true infinity keeps a finite error."""
+    return rounded(finite(x).data if infinite else x.data, inherited)
+
+
+def _restarted(x: Value, noisy: bool, infinite: bool) -> Value:
     """The value with no error but its own rounding."""
     if isinstance(x.data, tuple):
-        return Value(tuple(_restarted(item, noisy) for item in x.data))
-    return Value(x.data, rounded(x.data, 0) if noisy else None, x.stochastic)
+        return Value(tuple(_restarted(item, noisy, infinite) for item in x.data))
+    return Value(x.data, _own_error(x, 0, infinite) if noisy else None, x.stochastic)
 
 
 def _unchanged(x: Value, y: Value) -> bool:
@@ -165,9 +191,10 @@ def _unchanged(x: Value, y: Value) -> bool:
     return bool((x.data == y.data).all())
 
 
-def _accumulated(x: Value, start: Value, n: int) -> Value:
+def _accumulated(x: Value, start: Value, n: int, infinite: bool) -> Value:
     if isinstance(x.data, tuple):
-        return Value(tuple(_accumulated(p, q, n) for p, q in zip(x.data, start.data, strict=True)))
+        pairs = zip(x.data, start.data, strict=True)
+        return Value(tuple(_accumulated(p, q, n, infinite) for p, q in pairs))
     inherited = n * x.noise + start.noise
     data = np.broadcast_to(x.data, np.broadcast(x.data, inherited).shape)
-    return Value(data, rounded(data, inherited), x.stochastic)
+    return Value(data, _own_error(Value(data), inherited, infinite), x.stochastic)

@@ -173,13 +173,16 @@ def accumulated(op: str, x: Value, axis: int, length: int, noisy: bool) -> Value
 
 def _folded(op: str, x: Value, fold: Callable[[Array], Array], noisy: bool) -> Value:
     data = fold(x.data)
+    has_infinity = op == "prod" and np.isinf(x.data).any()
+    if has_infinity:  # 0 times infinity is 0
+        data = np.where(fold(np.sign(x.data)) == 0, 0, data)
     if not noisy or (x.error is None and op in ("max", "min")):
         return Value(data)
     if op in ("max", "min"):
         sign = 1 if op == "max" else -1
         shifted = fold(x.data + sign * x.noise + 0 * x.noise)
         return Value(data, np.where(shifted == data, 0, np.abs(shifted - data)))
-    stand_in = finite(x) if np.isinf(data).any() else x
+    stand_in = finite(x) if has_infinity or np.isinf(data).any() else x
     if op == "sum":
         return Value(data, fold(stand_in.blurred) + 0 * finite(Value(data)).data)
     size = np.abs(stand_in.data)
