@@ -32,7 +32,7 @@ def as_read(claim: Claim, sought: bool = False) -> str:
         *(("draw", Source.of(x).text) for x in statement.draw),
         *(("assume", text(x)) for x in claim.stated_assumptions),
         (label, text(claim.conclusion)),
-        *(("note", remark) for remark in statement.remarks),
+        *(("note", note) for note in claim.notes),
     ]
     return "\n".join(f"{label:7}{line}" for label, line in lines)
 

@@ -102,8 +102,8 @@ class Result:
             data |= self.coverage.reach_to_json()
         if self.claim.statement.mdp:
             data["fixed_mdp"] = True
-        if self.claim.statement.remarks:
-            data["notes"] = list(self.claim.statement.remarks)
+        if notes := self.claim.notes:
+            data["notes"] = notes
         if self.counterexample:
             data["counterexample"] = instances.dump(self.counterexample, self.claim)
         if self.family:

@@ -10,7 +10,7 @@ from theorycheck.core.errors import InputError
 from theorycheck.core.programmes import NotConvex, kind_of
 from theorycheck.core.spreading import embeddings
 from theorycheck.core.terms import Clause, Part, Term, expanded
-from theorycheck.core.types import ACTIONS, letters
+from theorycheck.core.types import ACTIONS, STATES, STEPS, is_standard, letters
 from theorycheck.syntax.scope import Scope
 from theorycheck.syntax.text import ATOM, at_least, text
 
@@ -35,7 +35,10 @@ def indexed(op: str, left: Term, right: Term, scope: Scope) -> str:
             return f"`all({entry} {' '.join(loops)})`"
         return "`" + "[" * len(loops) + entry + "".join(f" {x}]" for x in reversed(loops)) + "`"
 
-    return f"Name the entries: {' or '.join(map(spelling, ways))}."
+    fix = f"Name the entries: {' or '.join(map(spelling, ways))}."
+    if op == "*" and left.type.axes[-1:] == right.type.axes[:1]:
+        fix += f" The matrix product is `{at_least(ATOM, left)} @ {at_least(ATOM, right)}`."
+    return fix
 
 
 def product(x: Term, y: Term) -> Term:
@@ -46,6 +49,14 @@ def product(x: Term, y: Term) -> Term:
         left, right = at_least(ATOM, x), at_least(ATOM, y)
         if not (x.type.axes and y.type.axes):
             offer = f" With a scalar, write `{left} * {right}`."
+            if 1 in (constant(x), constant(y)) and (axes := x.type.axes[-1:] + y.type.axes[:1]):
+                offer = f" The vector of ones is `(1 + zeros({axes[0].name}))`."
+        elif STEPS in y.type.axes:
+            offer = " Here arrays have a step axis: write `P(v)`, `start(v)`, or `x[k] @ y[k]`."
+        elif x.type.axes == y.type.axes and is_standard(x.type.axes):
+            offer = f" The inner product of tables is `sum({left} * {right})`."
+        elif x.type.axes == y.type.axes[:2] == (STATES, ACTIONS):
+            offer = f" Over both axes, write `sum({left}[s] @ {right}[s] for s in States)`."
         elif x.type.axes[0] == y.type.axes[0]:
             offer = f" Write `{left}.T @ {right}`."
         elif x.type.axes[-1] == y.type.axes[-1]:
@@ -64,23 +75,24 @@ def refuse_misread_sign(sign: str, x: Term, y: Term) -> None:
     left, right = at_least(ATOM, x), at_least(ATOM, y)
     are_vectors = len(x.type.axes) == 1 and x.type.axes == y.type.axes
     are_arrays = bool(x.type.axes and y.type.axes)
-    if sign == "·" and (are_vectors or (are_arrays and (_is_matrix(x) or _is_matrix(y)))):
+    has_matrix = are_arrays and not all(is_standard(z.type.axes) for z in (x, y))
+    if (sign == "·" and are_vectors) or (sign in "·×" and has_matrix):
         fix = f"Write `{left} @ {right}` to sum the products, or `*` for entry by entry."
-        raise InputError("`·` between vectors or matrices could be either product.", fix)
+        raise InputError(f"`{sign}` between vectors or matrices could be either product.", fix)
     if sign != "^":
         return
     if y.type.axes[-1:] == (ACTIONS,) and domain_of(y).stochastic:
-        meant = f"chain({text(y)})" if _is_matrix(x) else f"sum_a({right} * {left})"
+        meant = f"chain({text(y)})" if is_matrix(x) else f"sum_a({right} * {left})"
         fix = f"Write `{meant}` for the mean under it, or `**` for the power of each entry."
         raise InputError("A policy after `^` would read as a power.", fix)
-    if _is_matrix(x) and not y.type.axes:
+    if is_matrix(x) and not y.type.axes:
         m = "chain(pi)" if x.type.axes[2:] else text(x)
         meant = f"inv({m})" if constant(y) == -1 else f"matrix_power({m}, {text(y)})"
         fix = f"Write `{meant}`, or `**` for the power of each entry."
         raise InputError("`^` on a matrix could be either power.", fix)
 
 
-def _is_matrix(x: Term) -> bool:
+def is_matrix(x: Term) -> bool:
     """Whether it is square in its last two axes, or is the P of a model."""
     axes, meaning = x.type.axes, expanded(x)
     is_square = len(axes) > 1 and axes[-1] == axes[-2]

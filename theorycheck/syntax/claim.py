@@ -14,7 +14,7 @@ from theorycheck.core.terms import Drawn, Named, Term, Variable, walk
 from theorycheck.core.types import ACTIONS, MDP_AXES, STATES, Dim, is_standard
 from theorycheck.core.words import Vocabulary
 from theorycheck.mdp import MDP
-from theorycheck.syntax import chances, declarations, orders
+from theorycheck.syntax import chances, declarations, orders, readings
 from theorycheck.syntax.parse import Parser, read_template
 from theorycheck.syntax.scope import Function, Scope
 from theorycheck.syntax.source import Source
@@ -63,6 +63,11 @@ class Claim:
     def draws(self) -> tuple[Drawn, ...]:
         """The draws that the conclusion reads."""
         return tuple(term for term in self.terms if isinstance(term, Drawn))
+
+    @property
+    def notes(self) -> list[str]:
+        """What was changed in reading the MDP, and how terms of two likely meanings were read."""
+        return [*self.statement.remarks, *readings.notes(self)]
 
     def read(self, text: str) -> Term:
         """Another term, in which this claim's variables and lets have their meaning."""
@@ -149,6 +154,9 @@ def read(statement: Statement, vocabulary: Vocabulary, sort: str | None = "condi
         statement, tuple(sets), tuple(variables), tuple(assumptions), conclusion, greedy, scope
     )
     orders.check_place(claim)
+    if error := readings.refusal(claim):
+        origin = statement.origins.get(statement.claim)
+        raise InputError(error.problem, error.fix, f"  {origin}" if origin else "")
     return claim
 
 

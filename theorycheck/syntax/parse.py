@@ -234,7 +234,8 @@ class Parser:
         if args is None and all(word.parameters is not None for word in signatures):
             fix = f"Write `{signatures[0].usage}`, or declare a variable of that name."
             star = f" The optimal one is `{name}star`." if f"{name}star" in scope.words else ""
-            raise InputError(f"`{name}` is a function.", fix + star)
+            transpose = " A transpose is `x.T`." if name == "T" else ""
+            raise InputError(f"`{name}` is a function.", fix + star + transpose)
         if args is not None and all(word.parameters is None for word in signatures):
             fix = f"Write `{name}[...]` for an entry, or `{name} * (...)` for a product."
             if name == "A":

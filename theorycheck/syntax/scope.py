@@ -52,6 +52,8 @@ _OTHER_SPELLINGS = {
     "diff": "derivative(lambda x: e, x0)",
     "gradient": "derivative(lambda x: e, x0)",
     "pow": "x**y",
+    "e": "exp(x)",
+    "sp": "span(x)",
     "Pr": "prob(condition)",
 }
 

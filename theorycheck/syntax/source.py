@@ -16,8 +16,8 @@ _SPELLINGS = str.maketrans(
     | {"≤": "<=", "≥": ">=", "≠": "!=", "−": "-", "–": "-", "·": "*", "⋅": "*", "×": "*"}
     | {"^": "**"}
 )
-# The same, but `^` and `·` are kept, each as wide as its spelling.
-_KEEPING_SIGNS = _SPELLINGS | str.maketrans({"^": "^^", "·": "·", "⋅": "·"})
+# The same, but `^` and the signs of products are kept, each as wide as its spelling.
+_KEEPING_SIGNS = _SPELLINGS | str.maketrans({"^": "^^", "·": "·", "⋅": "·", "×": "×"})
 
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹ᵗᵏⁿᴴᵀ"
 _LOWERED = str.maketrans(_RAISED, "0123456789tknHT")
@@ -28,6 +28,18 @@ _KEYWORD = r"(?:and|or|not|for|in|if|else|is)\b"
 
 # pattern, problem, fix; \1 in the last two stands for the pattern's group
 _REFUSED = (
+    (
+        r"𝔼|\bE(?:_\{|_\w+ ?~)",
+        "An expectation sign is not read.",
+        "Write `d(pi) @ v` over states, `sum_a(pi * f)` over actions, or `P(v)` over next states.",
+    ),
+    (r"[⟨〈]", "Angle brackets are not read.", "Write `sum(x * y)`, or `x @ y` for vectors."),
+    (r"\b(?:kl|KL)\([^|,]*\|\|", "Bars are not read.", "Write `kl(p, q)`."),
+    (
+        r"\b(?:P|pi)[(\[] ?\w+'? ?\|",
+        "A conditional bar is not read.",
+        "Write `P[s, a, t]` with the next state last, or `pi[s, a]`.",
+    ),
     (
         r"\\[A-Za-z|]+|\$|[{}]",
         "LaTeX is not read.",
@@ -58,6 +70,16 @@ _REFUSED = (
         "A product needs its sign.",
         r"Write `\1 * ...`.",
     ),
+    (
+        r"\)(?=_)",
+        "A subscript is not read.",
+        "Write `x[s]` for an entry, and `norm`, `norm1` or `norm2` for a norm.",
+    ),
+    (
+        r"\)\((\w+(?:, ?\w+)*)\)",
+        "Round brackets after a term are not read.",
+        r"Write `(...)[\1]` for an entry, or `(...) * ...` for a product.",
+    ),
     (rf"\) ?(?=[(\w])(?!{_KEYWORD})", "A product needs its sign.", "Write `(...) * ...`."),
 )
 _SHOWN, _BEFORE = 100, 40  # characters that an error shows: in all, and before its marks
@@ -82,7 +104,7 @@ def _normalised(typed: str, table: Mapping[int, str]) -> str:
 class Source:
     text: str  # in ASCII, on one line
     origin: str = ""  # the file and line that it came from, if any
-    with_signs: str = ""  # the text, with `^^` where `^` was typed, and `·` where that was
+    with_signs: str = ""  # the text, with `^^` where `^` was typed, and products as typed
 
     @staticmethod
     def of(typed: str, origin: str = "") -> "Source":
@@ -96,7 +118,10 @@ class Source:
         formula = _LABEL.sub(lambda label: "_" * len(label[0]), source.text)
         if found := re.search(rf"(\w*?)([{_RAISED}]+)", formula):
             power = f"{found[1]}**{found[2].translate(_LOWERED)}"
-            raise source.error_at(*found.span(), "A superscript is not read.", f"Write `{power}`.")
+            fix = f"Write `{power}`."
+            if found[2] == "ᵀ":
+                fix = f"Write `{found[1]}.T @ ...` for a transpose, or `{power}` for a power."
+            raise source.error_at(*found.span(), "A superscript is not read.", fix)
         for found in _GROUPED_DIGITS.finditer(formula):
             if re.search(r", ?0", found[0]):  # such a group is no number of its own
                 raise source._comma_error(found)
@@ -132,9 +157,9 @@ class Source:
         return self.text[node.col_offset : node.end_col_offset]
 
     def typed_sign(self, node: ast.BinOp) -> str:
-        """`^` or `·`, if the operation was typed so; and otherwise nothing."""
+        """`^`, a dot or a cross, if the operation was typed so; and otherwise nothing."""
         between = self.with_signs[node.left.end_col_offset : node.right.col_offset]
-        return next((sign for sign in "^·" if sign in between), "")
+        return next((sign for sign in "^·×" if sign in between), "")
 
     def expression(self, start: int = 0, stop: int | None = None) -> ast.expr:
         """The syntax tree of a part of the text, with positions in the whole."""

@@ -4,7 +4,7 @@ import ast
 from fractions import Fraction
 
 from theorycheck.core import build, limits, sampling
-from theorycheck.core.analysis import constant
+from theorycheck.core.analysis import constant, domain_of
 from theorycheck.core.errors import InputError, did_you_mean
 from theorycheck.core.terms import Literal, Term
 from theorycheck.core.types import Type
@@ -36,7 +36,11 @@ def read(reader: Reader, node: ast.Subscript, scope: Scope) -> Term:
 
 def _index(reader: Reader, node: ast.expr, array: Term, axis: int, scope: Scope) -> Term:
     if not (isinstance(node, ast.Constant) and isinstance(node.value, str)):
-        return reader.of_sort("number", node, scope)
+        index = reader.of_sort("number", node, scope)
+        if index.type.axes and domain_of(index).stochastic:
+            fix = "Write `sum_a(pi * f)` for the mean under it, or `argmax(pi[s])` for its action."
+            raise scope.source.error(node, "A distribution is no index.", fix)
+        return index
     label, axes = node.value, array.type.axes
     if not scope.labels:
         fix = "Give the MDP with `--mdp`, or index by a number, as in `Vstar[0]`."

@@ -13,6 +13,7 @@ from theorycheck.search.mutants.positions import remade
 from theorycheck.syntax.claim import Claim
 from theorycheck.syntax.lets import Let, lets
 from theorycheck.syntax.orders import is_misplaced
+from theorycheck.syntax.readings import refusal
 from theorycheck.syntax.scope import Function
 from theorycheck.syntax.text import text
 
@@ -42,7 +43,7 @@ def mutants(claim: Claim) -> list[Mutant]:
     for mutant in sorted(_candidates(claim), key=lambda x: list(Change).index(x.change)):
         found.setdefault((*mutant.claim.assumptions, mutant.claim.conclusion), mutant)
     found.pop((*claim.assumptions, claim.conclusion), None)
-    return [x for x in found.values() if not is_misplaced(x.claim)]
+    return [x for x in found.values() if not (is_misplaced(x.claim) or refusal(x.claim))]
 
 
 def _candidates(claim: Claim) -> Iterator[Mutant]:
