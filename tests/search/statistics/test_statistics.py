@@ -36,6 +36,14 @@ def test_the_betting_bound_beats_hoeffding_where_the_variance_is_small():
     assert 0.4 - np.sqrt(np.log(1e6) / 400) / 4 < low < 0.4
 
 
+def test_columns_that_are_alike_get_the_bounds_that_they_would_get_alone():
+    rng = np.random.default_rng(0)
+    x, weights = rng.random((30, 4))[:, [2, 0, 2, 3, 1, 0]], np.full(30, 10.0)
+    alone = [confidence.betting_lower(column[:, None], weights, 0.01)[0] for column in x.T]
+    assert len(set(alone)) == 4
+    assert confidence.betting_lower(x, weights, 0.01) == pytest.approx(alone)
+
+
 def test_coarsening_only_lowers():
     x = np.random.default_rng(0).random((1001, 2))
     groups, weights = confidence.coarsened(x, 64)

@@ -11,6 +11,7 @@ from theorycheck.core.arithmetic.work import charge
 
 _STAKES = np.array([0.999, 0.9, 0.75, *(0.5 ** np.arange(1, 12))])
 _BISECTIONS = 22
+_BET_ENTRIES = 2**15  # that are bounded together; each takes a float for every stake
 _SAFETY = 1 - 1e-9  # covers the rounding in the bounds themselves
 
 
@@ -29,6 +30,16 @@ def betting_lower(x: Array, weights: Array, level: float) -> Array:
     1 / level with probability at most `level`, by Markov's inequality. It falls as m rises, and the
     bound is the largest m at which it is that high. Unlike Hoeffding's, it adapts to the variance.
     """
+    # A large array's columns are mostly alike, as the zeros of P are. Each is compared as bytes.
+    columns = np.ascontiguousarray(x.T).view(f"V{x.itemsize * len(x)}").ravel()
+    _, first, places = np.unique(columns, return_index=True, return_inverse=True)
+    distinct = x[:, first]
+    pieces = np.array_split(distinct, 1 + distinct.size // _BET_ENTRIES, 1)
+    charge(x, passes=20)
+    return np.concatenate([_bisected(y, weights, level) for y in pieces])[places]
+
+
+def _bisected(x: Array, weights: Array, level: float) -> Array:
     stakes = _STAKES[:, None, None]
     low, high = np.zeros(x.shape[1]), weights @ x / weights.sum() + 1e-300
     for _ in range(_BISECTIONS):

@@ -13,7 +13,6 @@ from theorycheck.core.arithmetic import Array
 from theorycheck.search.statistics import confidence
 from theorycheck.search.statistics.intervals import Interval
 
-_BET_ENTRIES = 2**15  # that are bounded together; each takes a float for every stake
 
 
 @dataclass(frozen=True)
@@ -119,8 +118,7 @@ class Sample:
         x, weights = confidence.coarsened(shares, 64 if runs else 2048)
         if runs:  # coarse groups would bias a forecast
             x = (x + shares.mean(0) - weights @ x / len(self)).clip(0, 1)
-        pieces = np.array_split(x, 1 + x.size // _BET_ENTRIES, 1)
-        bounds = [confidence.betting_lower(y, weights * n / len(self), level) for y in pieces]
-        gains = np.where(bounded, np.concatenate(bounds).reshape(2, *width.shape) * width, 0)
+        bounds = confidence.betting_lower(x, weights * n / len(self), level)
+        gains = np.where(bounded, bounds.reshape(2, *width.shape) * width, 0)
         low, high = np.nextafter(least + gains[0], -np.inf), np.nextafter(most - gains[1], np.inf)
         return np.maximum(low, least), np.minimum(high, most)
