@@ -14,7 +14,6 @@ from theorycheck.search.statistics import confidence
 from theorycheck.search.statistics.intervals import Interval
 
 
-
 @dataclass(frozen=True)
 class Sample:
     """A row for each run. Its value lies between `low` and `high`: surely, once `confirmed`.
