@@ -9,6 +9,7 @@ from graphlib import TopologicalSorter
 from theorycheck.prover.derivation import Chain, Passage, Sentence
 
 _LETTERS = [f"U_{k}" for k in range(1, 20)]
+_LETTER = re.compile(r"\bU_\d+\b")
 _SHORTEST = 30  # characters of a term that is worth a letter
 _LEAST_SAVING = 100  # characters
 
@@ -26,9 +27,9 @@ def _rewritten(x: Passage, change: Callable[[str], str]) -> Passage:
 
 
 def _parts(formula: str) -> Iterator[str]:
-    """All that stands alone in round brackets, and each call of a word that may be a loop."""
+    """All that stands alone in round brackets, and each call."""
     starts = []
-    for found in re.finditer(r"(\b(?:iterate|sum|max|min))?\(|\)", formula):
+    for found in re.finditer(r"((?<![\w.])\w+)?\(|\)", formula):
         if found[0] != ")":
             starts.append(found)
             continue
@@ -91,6 +92,9 @@ def abbreviated(passages: Sequence[Passage], taken: Iterable[str]) -> list[Passa
         shortened = partial(_replaced, part, heads[letter])
         meanings = {key: shortened(x) for key, x in meanings.items()} | {letter: part}
         told = [_rewritten(x, shortened) for x in told]
-    reads = {key: re.findall(r"\bU_\d+\b", x) for key, x in meanings.items()}
+    reads = {key: _LETTER.findall(x) for key, x in meanings.items()}
     order = [x for x in TopologicalSorter(reads).static_order() if x in meanings]
-    return [*(Sentence(0, "Write {} for {}.", (heads[x], meanings[x])) for x in order), *told]
+    told = [*(Sentence(0, "Write {} for {}.", (heads[x], meanings[x])) for x in order), *told]
+    in_order = dict(zip(order, meanings, strict=True))
+    renumbered = partial(_LETTER.sub, lambda x: in_order.get(x[0], x[0]))
+    return [_rewritten(x, renumbered) for x in told]

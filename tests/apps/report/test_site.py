@@ -123,6 +123,11 @@ def test_a_mutant_of_a_let_is_shown_by_that_let(tmp_path):
     )
 
 
+def test_a_step_has_its_least_slack_unless_it_compares_with_zero(notes, decks):
+    assert "least slack found" in page(decks, "theorems/contraction").text
+    assert "least slack found" not in page(notes, "theorems/value-bound").text
+
+
 def test_a_size_in_an_account_of_the_search_is_not_the_advantage():
     account = "A few had S up to 20, A up to 200, eta from 1 to 2, `eta` and theta_1."
     assert plain(templating._symbolic(account)) == (

@@ -16,6 +16,8 @@ from theorycheck.apps.report.course import Course
 from theorycheck.apps.report.gist import gist
 from theorycheck.apps.report.symbols import GENERAL, RANDOM
 from theorycheck.apps.teaching.lesson import TIGHT
+from theorycheck.core.analysis import constant
+from theorycheck.core.terms import Compare, Term, written
 from theorycheck.core.types import ACTIONS, STATES
 from theorycheck.io import tables
 from theorycheck.io.document import Block, Formula, Link, Math, Paragraph, Span, Table, plain, spans
@@ -94,6 +96,13 @@ def _is_brief(outcome: Outcome) -> bool:
     return sum(len(x.split()) for x in lines(outcome.derivation)) <= _BRIEF_WORDS
 
 
+def _is_against_zero(condition: Term) -> bool:
+    """Whether it is a comparison with 0, whose slack as a share of its sides says nothing."""
+    return isinstance(condition, Compare) and any(
+        constant(written(x)) == 0 for x in condition.children
+    )
+
+
 @pass_context
 def _line(context: Context, paragraph: Paragraph) -> Markup:
     return Markup(inline_html(_linked(context, paragraph)))
@@ -139,7 +148,7 @@ def _environment() -> Environment:
         "plural": tables.plural,
         "quoted": shlex.quote,
     }
-    environment.tests["brief"] = _is_brief
+    environment.tests |= {"brief": _is_brief, "against_zero": _is_against_zero}
     environment.globals |= {
         "arcs": arcs,
         "line_height": LINE,
