@@ -75,6 +75,7 @@ def test_it_compiles_within_the_margins(tmp_path):
         latex("Vstar <= 1", mdp=WIDE),
         latex("r <= 0", mdp="forest:S=60", gamma="0.5"),
         latex(f"norm({' + '.join(f'(gamma + {k}) * Vstar' for k in range(9))}) <= 1", mdp=CHAIN),
+        latex(f"sqrt({' + '.join(f'(gamma + {k}) * Vstar' for k in range(9))}) <= 1", mdp=CHAIN),
         latex("mean(l1(M)) <= 0.01", "n: Count", draw="M = empirical(n)"),
     ]
     assert overruns(bodies, tmp_path) == []

@@ -85,9 +85,18 @@ def _without_wide_fractions(group: Group) -> Group:
     return group
 
 
+def _without_wide_roots(group: Group) -> Group:
+    """A root that is wider than a line becomes a power."""
+    for k in (k for k, x in enumerate(group[:-1]) if x == r"\sqrt"):
+        if width(_whole(group[k + 1])) > _LINE:
+            power: Group = ["(", group[k + 1], ")^{1/2}"]
+            return [*group[:k], *power, *_without_wide_roots(group[k + 2 :])]
+    return group
+
+
 def _loosened(group: Group, size: str) -> str:
     """Without the braces that only group, and with brackets that do not span what they hold."""
-    parts, group = [], _without_wide_fractions(group)
+    parts, group = [], _without_wide_roots(_without_wide_fractions(group))
     for k, x in enumerate(group):
         before, after = group[k - 1] if k else "", group[k + 1 : k + 2]
         if isinstance(x, list) and before == r"\mbox":

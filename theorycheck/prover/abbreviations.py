@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from graphlib import TopologicalSorter
 
+from theorycheck.core.kinds import KINDS
 from theorycheck.prover.derivation import Chain, Passage, Sentence
 
 _LETTERS = [f"U_{k}" for k in range(1, 20)]
@@ -28,15 +29,16 @@ def _rewritten(x: Passage, change: Callable[[str], str]) -> Passage:
 
 def _parts(formula: str) -> Iterator[str]:
     """All that stands alone in round brackets, and each call."""
-    starts = []
+    starts, spans = [], dict[tuple[int, int], None]()  # a call may be all that brackets hold
     for found in re.finditer(r"((?<![\w.])\w+)?\(|\)", formula):
         if found[0] != ")":
             starts.append(found)
             continue
         start = starts.pop()
-        yield formula[start.end() : found.start()]
+        spans[start.end(), found.start()] = None
         if start[1]:
-            yield formula[start.start() : found.end()]
+            spans[start.start(), found.end()] = None
+    return (formula[begin:end] for begin, end in spans)
 
 
 def _outermost(part: str) -> str:
@@ -74,7 +76,7 @@ def _replaced(part: str, head: str, formula: str) -> str:
 
 def abbreviated(passages: Sequence[Passage], taken: Iterable[str]) -> list[Passage]:
     """Each letter is defined at the top. `taken` has the names that the claim can read."""
-    known, told = set(taken), list(passages)
+    known, told = {*taken, *KINDS}, list(passages)
     heads, meanings = dict[str, str](), dict[str, str]()  # by letter
     for letter in [x for x in _LETTERS if x not in known]:
         written = [*meanings.values(), *formulas(told)]
