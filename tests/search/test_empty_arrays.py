@@ -12,7 +12,7 @@ QUICK = ("--effort", "0.02")
     "arguments",
     [
         ["sum(x**2 + 1) >= 1", "--for", "n: Nat, x: Array[States, range(n)]"],
-        ["sum([1 + r[k] for k in range(H - 1)]) >= 1", "--setting", "episodic"],
+        ["sum([1 + r[k, 0, 0] for k in range(H - 1)]) >= 1", "--setting", "episodic"],
         ["sum(mean(x) + 1) >= 1", "--for", "n: Nat", "--draw", "x = iid(sample(mu), n)"],
     ],
 )
