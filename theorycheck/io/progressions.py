@@ -32,10 +32,9 @@ def shortened(rows: Sequence[Row]) -> list[Row]:
     kept: list[Row] = []
     k = 0
     while k < len(rows):
-        runs = ((_periods(parsed, k, p), p) for p in range(1, _LONGEST_PERIOD + 1))
-        periods, p = max(runs, key=lambda run: (run[0] - _SHOWN_PERIODS) * run[1])
         is_inside_a_block = k > 0 and rows[k][0] == rows[k - 1][0]
-        if is_inside_a_block or (periods - _SHOWN_PERIODS) * p < _LEAST_HIDDEN:
+        periods, p = (0, 1) if is_inside_a_block else _best_progression(parsed, k)
+        if _hidden(periods, p) < _LEAST_HIDDEN:
             kept.append(rows[k])
             k += 1
             continue
@@ -43,6 +42,16 @@ def shortened(rows: Sequence[Row]) -> list[Row]:
         kept += [*rows[k : k + 3 * p], [ELLIPSIS, *[""] * (len(rows[k]) - 1)], *rows[end - p : end]]
         k = end
     return kept
+
+
+def _hidden(periods: int, p: int) -> int:
+    return (periods - _SHOWN_PERIODS) * p
+
+
+def _best_progression(rows: Sequence[_Parsed], start: int) -> tuple[int, int]:
+    """The number of periods, and their length, for which the most rows can be left out."""
+    runs = ((_periods(rows, start, p), p) for p in range(1, _LONGEST_PERIOD + 1))
+    return max(runs, key=lambda run: _hidden(*run))
 
 
 def _periods(rows: Sequence[_Parsed], start: int, p: int) -> int:
