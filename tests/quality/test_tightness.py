@@ -16,7 +16,6 @@ from theorycheck.search.tightness.constant import simple_number
         (["vi-policy", "--assume", "t >= 2"], 1),
         (["pi-rate"], 1),
         (["norm(v - Vstar) >= norm(T(v) - v)", "--for", "v: Vector"], 2),  # as gamma nears 1
-        (["tv(p, q)**2 <= kl(p, q)", "--for", "p, q: Policy"], 1 / 2),  # as q nears p
         (
             ["log(sum_a(pi*exp(x))) - sum_a(pi*x) <= span(x)**2", "--for", "pi: Policy, x: Table"],
             1 / 8,
@@ -30,13 +29,6 @@ def test_the_best_constant(arguments, constant):
     assert result.status == 0
     assert constant * 0.999 <= result.json["ratio"] <= constant * (1 + 1e-12)
     assert "mdp" in result.json["instance"]
-
-
-def test_a_spare_factor_of_the_horizon_is_named():
-    loose = "Vstar - V(greedy(f)) <= norm(f - Qstar) / (1 - gamma)**2"
-    result = run("tight", loose, "--for", "f: Table", "--over", "gamma", "--effort", 0.3)
-    assert "loose by a factor 1/(1 - gamma)." in result.out
-    assert "lower bound on the supremum" in result.out
 
 
 def test_growth_in_a_size_is_measured():

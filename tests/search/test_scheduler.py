@@ -46,9 +46,9 @@ def alone(statement):
     return answer(statement)
 
 
-def dying(marker, statement, small, task, report):
+def dying(marker, *arguments):
     """A restart whose worker is killed: at its first finding, or with no marker every time."""
-    result = marker and RESTART(statement, small, task, report)
+    result = marker and RESTART(*arguments)
     if marker is None or (result[1] and not marker.exists()):
         if marker:
             marker.touch()

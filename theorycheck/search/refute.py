@@ -34,14 +34,21 @@ class Interrupted(KeyboardInterrupt):
 
 
 def search(
-    claim: Claim, budget: Budget, progress: Progress | None = None, small: bool = True
+    claim: Claim,
+    budget: Budget,
+    progress: Progress | None = None,
+    small: bool = True,
+    to_ends: bool = True,
 ) -> Result:
-    """With `small=False` a counterexample is certified, but not shrunk."""
+    """With `small=False` a counterexample is certified, but not shrunk.
+
+    With `to_ends=False` no work beyond the budget goes to reaching the ends of the ranges.
+    """
     if claim.statement.mdp and not claim.variables:
         return _evaluated_once(claim, Instance(claim.statement.mdp, {}), budget.seed)
-    scheduler = Scheduler(progress)
+    scheduler, job = Scheduler(progress), partial(_restart, claim.statement, small, to_ends)
     try:
-        with closing(scheduler.run(partial(_restart, claim.statement, small), budget)) as restarts:
+        with closing(scheduler.run(job, budget)) as restarts:
             if counterexample := next(filter(None, restarts), None):
                 result = refutation(claim, counterexample, budget.seed, scheduler.coverage)
                 if not small:
@@ -66,7 +73,11 @@ def stopped(claim: Claim, budget: Budget, scheduler: Scheduler, cause: BaseExcep
 
 
 def _restart(
-    statement: Statement, small: bool, task: Task, report: Callable[[Restart], None] | None
+    statement: Statement,
+    small: bool,
+    to_ends: bool,
+    task: Task,
+    report: Callable[[Restart], None] | None,
 ) -> tuple[Coverage, Instance | None]:
     claim, rng = read(statement), task.rng()
     claim = replace(claim, conclusion=on_one_instance(claim.conclusion))
@@ -74,7 +85,7 @@ def _restart(
     restart = Restart(space, objectives(claim), rng, task.watcher(report))
     if padded := padded_counterexample(space, task.rng(), task.work):
         return restart.coverage, padded
-    strategies.run(restart, task.work)
+    strategies.run(restart, task.work, to_ends)
     if not restart.finding:
         found = extremes.after(restart, task.work, small)
         return restart.coverage, found or empty_arrays.counterexample(space, rng)

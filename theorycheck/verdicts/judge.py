@@ -102,7 +102,7 @@ def quickly_proved(
         return None
     refuse_impossible(claim)
     first = Budget(budget.seed, min(_FIRST_LOOK, budget.effort))
-    look = search(claim, first, small=False)
+    look = search(claim, first, small=False, to_ends=False)
     if look.verdict is Verdict.REFUTED or not _has_instance(look):
         return None
     outcome = attempt() if attempt else _attempt(claim, work_before_search(budget))
@@ -139,7 +139,8 @@ def prove(claim: Claim, budget: Budget, attempt: Callable[[], Outcome] | None = 
         return orders.proved(claim, orders.constant_seen(claim, budget), lambda x: prove(x, budget))
     if not claim.draws:
         for effort in (_FIRST_LOOK, _SECOND_LOOK):
-            look = search(claim, Budget(budget.seed, effort, ranges=budget.ranges), small=False)
+            brief = Budget(budget.seed, effort, ranges=budget.ranges)
+            look = search(claim, brief, small=False, to_ends=effort > _FIRST_LOOK)
             if _has_instance(look):
                 break
         else:

@@ -22,16 +22,22 @@ def command(
 ) -> None:
     """Find the best constant for an inequality, and the instance that calls for it."""
     from theorycheck.io import catalogue
+    from theorycheck.library import read
     from theorycheck.search.refute import Interrupted
     from theorycheck.search.tightness import Tightness, Trend, tightest, trend
+    from theorycheck.syntax.orders import with_constant
+    from theorycheck.verdicts.judge import quickly_proved
 
     exhibit.check(output)
     statement, budget = about.statement(catalogue.one_from_file(claim) or claim), search.budget()
     try:
         with progress_bar() as bar:
-            found = (
-                trend(statement, over, budget, bar) if over else tightest(statement, budget, bar)
-            )
+            if over:
+                plain = with_constant(read(statement), 1)
+                is_proved = quickly_proved(plain, budget) is not None
+                found = trend(plain, over, budget, bar, is_checked=is_proved)
+            else:
+                found = tightest(statement, budget, bar)
         status = 0 if isinstance(found, Tightness | Trend) else found.verdict.exit_status
     except Interrupted as interrupted:
         found, status = interrupted.result, INTERRUPTED

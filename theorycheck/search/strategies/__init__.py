@@ -25,13 +25,17 @@ Strategy: TypeAlias = Callable[[Restart], Iterator[bool]]
 _STRATEGIES: tuple[Strategy, ...] = (smallest, evolve, survey, revisit, grow, climb)
 
 
-def run(restart: Restart, work: float) -> None:
-    """Search until there is a finding, or the work is spent."""
+def run(restart: Restart, work: float, to_ends: bool = False) -> None:
+    """Search until there is a finding, or the work is spent.
+
+    With `to_ends`, further work goes to any end of a range that was not reached.
+    """
     with restart.working(work):
         with suppress(Stop):
             if restart.pool:
                 _take_turns(restart)
-                reach_ends(restart)
+                if to_ends:
+                    reach_ends(restart)
         restart.exact_check.catch_up(work * tuning.CATCH_UP_SHARE)
         restart.examine_near_misses()
 

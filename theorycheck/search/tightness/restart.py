@@ -143,7 +143,7 @@ def search_ratio(
     if start:
         restart.start_from(start, _START_SHARE * task.work)
     if not restart.finding:
-        strategies.run(restart, _SEARCH_SHARE * task.work)
+        strategies.run(restart, _SEARCH_SHARE * task.work, to_ends=True)
     if not restart.finding:
         restart.polish(_POLISH_SHARE * task.work)
     if restart.finding:

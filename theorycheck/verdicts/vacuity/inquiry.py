@@ -25,6 +25,11 @@ _PROOF = 0.12 * SECOND
 _CERTIFICATE = 2 * SECOND
 
 
+def decisive(budget: Budget) -> float:
+    """The work of a search that withdraws the verdict if it finds nothing."""
+    return max(THOROUGH, min(budget.effort, 1) * RESTART_WORK)
+
+
 def is_evident(condition: Term, claim: Claim) -> bool:
     """The proof kernel is imported only now, since most refutations do without it."""
     from theorycheck.prover import evident

@@ -6,7 +6,7 @@ from theorycheck.core.terms import Call, Logic, Named, Not, Reduce, Term, conjun
 from theorycheck.core.types import CONDITION
 from theorycheck.search.refute import overturned
 from theorycheck.search.result import Result
-from theorycheck.search.scheduler import RESTART_WORK, Budget
+from theorycheck.search.scheduler import Budget
 from theorycheck.syntax.text import text
 from theorycheck.verdicts.vacuity import inquiry
 
@@ -15,7 +15,7 @@ def account_for_premises(result: Result, budget: Budget) -> Result:
     """Withdraw the verdict unless each implication's premise holds on some certified instance."""
     claim = result.claim
     for premise in premises(claim.conclusion):
-        held, counterexample = inquiry.find_usable(claim, premise, budget, RESTART_WORK)
+        held, counterexample = inquiry.find_usable(claim, premise, budget, inquiry.decisive(budget))
         if counterexample:
             return overturned(result, counterexample, result.coverage)
         if not held:

@@ -7,7 +7,7 @@ from theorycheck.core.terms import Chance, Drawn, Logic, Term, conjunction, walk
 from theorycheck.mdp.instance import Instance
 from theorycheck.search.refute import overturned
 from theorycheck.search.result import NegativeOperand, Result, Verdict
-from theorycheck.search.scheduler import RESTART_WORK, Budget
+from theorycheck.search.scheduler import Budget
 from theorycheck.syntax.claim import Claim
 from theorycheck.syntax.text import text
 from theorycheck.verdicts.definedness import (
@@ -97,7 +97,9 @@ def _at_typical_sizes(result: Result, budget: Budget) -> Result:
         if not usable:
             if not _is_ever_undefined(claim, condition, needs, budget):
                 continue
-            usable, counterexample = inquiry.find_usable(claim, condition, budget, RESTART_WORK)
+            usable, counterexample = inquiry.find_usable(
+                claim, condition, budget, inquiry.decisive(budget)
+            )
         if counterexample:
             return overturned(result, counterexample, result.coverage)
         if usable:
