@@ -12,10 +12,11 @@ from flint import fmpq_mat
 from numpy.typing import NDArray
 
 from theorycheck.core.arithmetic.balls import Ball
-from theorycheck.core.arithmetic.work import charge, longest, spend
+from theorycheck.core.arithmetic.work import charge, longest, price, spend
 from theorycheck.core.errors import Undefined
 
 _BLOCK = 48  # states, up to which a chain is eliminated in one piece
+_LONG_BITS = 512  # of an entry, past which even a small chain costs more than its size suggests
 
 
 def solve(N: NDArray[Any], leak: NDArray[Any], B: NDArray[Any]) -> NDArray[Any]:
@@ -61,9 +62,7 @@ def _eliminate_by_blocks(W: NDArray[Any]) -> NDArray[Any]:
 
 def solve_rational(N: NDArray[Any], B: NDArray[Any]) -> list[list[Any]]:
     """(I - N)^-1 B, for one pair of rational matrices."""
-    if len(N) > _BLOCK:  # the solution's length grows with the size times that of the entries
-        bits = longest(N[N.astype(bool)])
-        spend(len(N) ** 3 * bits * (1 + bits / 64) / 6 * max(1, B.shape[1] / 8))
+    spend(_work_on_digits(N) * max(1, B.shape[1] / 8))
     system = -fmpq_mat(N.tolist())
     for i in range(len(N)):
         system[i, i] += 1
@@ -71,3 +70,12 @@ def solve_rational(N: NDArray[Any], B: NDArray[Any]) -> list[list[Any]]:
         return system.solve(fmpq_mat(B.tolist())).tolist()
     except ZeroDivisionError:
         raise Undefined("a chain never leaks") from None
+
+
+def _work_on_digits(N: NDArray[Any]) -> float:
+    """What a solve costs by the length of its numbers: the size times that of the entries."""
+    S, entries = len(N), N[N.astype(bool)]
+    bits = longest(entries)
+    if S > _BLOCK:
+        return S**3 * bits * (1 + bits / 64) / 6
+    return S**4 * price(entries) / 10 if bits > _LONG_BITS else 0
