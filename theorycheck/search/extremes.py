@@ -47,6 +47,7 @@ _NEAR_DIGITS = 20  # the most that a random scale has, unless it is drawn as a f
 _FAR_SCALE_CHANCE = 0.3
 _NAMED_SCALE_CHANCE = 0.3  # that a scale is near one of the claim's constants
 _SHARED_SCALE_CHANCE = 0.5  # that all the scalings of a trial get one scale
+_ANCHOR_DRAWS = 3  # of which the one that anchors most slots is kept
 _SIZES = (50, 200, 1000, 5000, 25_000, 100_000)
 _PRECISIONS = (128, 512, 2048)  # bits
 
@@ -187,10 +188,17 @@ class ExtremePass:
         return None
 
     def _trials(self, bases: Sequence[Arrays]) -> Iterator[Trial]:
-        """Each scaling alone at the far scales, in turn with a few at once at random scales."""
+        """Each scaling alone at the far scales, in turn with a few at once at random scales.
+
+        Alone, it is tried with anchors at the middle scale, and without them at the others.
+        """
         rng = self.rng
         ways = scalings.of_numbers(self.space.slots_read())
-        alone = [Trial(bases[0], {way: n}, self._anchors()) for n in FAR_SCALES for way in ways]
+        alone = [
+            Trial(bases[0], {way: n}, self._most_anchors() if n == FAR_SCALES[1] else {})
+            for n in FAR_SCALES
+            for way in ways
+        ]
         yield from alone[: len(ways)]
         for k in range(len(ways), _TRIALS_PER_SCALING * len(ways)):
             yield from alone[k : k + 1]
@@ -198,6 +206,9 @@ class ExtremePass:
             shared = self._random_scale() if rng.random() < _SHARED_SCALE_CHANCE else None
             scales = {ways[j]: shared or self._random_scale() for j in chosen}
             yield Trial(bases[int(rng.integers(len(bases)))], scales, self._anchors())
+
+    def _most_anchors(self) -> dict[str, Term]:
+        return max((self._anchors() for _ in range(_ANCHOR_DRAWS)), key=len)
 
     def _anchors(self) -> dict[str, Term]:
         plan = self.space.plan
