@@ -1,13 +1,23 @@
 """Claims that fail only at scales past the float search, or under assumptions of large sizes."""
 
 import json
+from fractions import Fraction
 from functools import cache
 
+import numpy as np
 import pytest
 
-from tests.support import claim, run
+from tests.support import claim, run, value
+from theorycheck.core import arithmetic as ar
+from theorycheck.core.arithmetic.work import SECOND
+from theorycheck.mdp.instance import Instance
+from theorycheck.mdp.model import MDP
+from theorycheck.search.coverage import Coverage
+from theorycheck.search.extremes import ExtremePass
 from theorycheck.search.refute import search
 from theorycheck.search.scheduler import Budget
+from theorycheck.search.shapes import Ranges
+from theorycheck.search.space import Space
 
 QUICK = ("--effort", 0.1)
 
@@ -92,9 +102,29 @@ def test_a_scale_that_an_assumption_rules_out_is_not_said_to_be_covered():
     assert not any(x.startswith("1 - gamma") for x in answer["extremes"])
 
 
-def test_a_variable_stays_near_its_term_as_gamma_nears_1():
-    text = "Vstar - V(greedy(f)) <= 2 * norm(f - Qstar) * min(1 / (1 - gamma), 1e50)"
-    assert run("check", text, "--for", "f: Table").status == 1
+GREEDY_LOSS = "Vstar - V(greedy(f)) <= 2 * norm(f - Qstar) * min(1 / (1 - gamma), 1e50)"
+
+
+def misled(gap):
+    """An instance of one state, where f prefers the action that is worse by the gap."""
+    P, r = ar.exact(np.ones((1, 2, 1), int)), ar.exact(np.array([[gap, 0]]))
+    m = MDP.of_setting("discounted", P, r, Fraction(1, 2), P[0, 0])
+    return Instance(m, {"f": value("Qstar", m) + ar.exact(np.array([-1, 1]))})
+
+
+@pytest.mark.parametrize("gaps", [[1], [0, 1]], ids=["on the first base", "on the second"])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_variable_stays_near_its_term_as_gamma_nears_1(gaps, seed):
+    """The bases are given, since those of a search in floats differ between processors."""
+    space = Space(claim(GREEDY_LOSS, "f: Table"), Ranges())
+    extremes = ExtremePass(space, np.random.default_rng(seed), Coverage())
+    assert extremes.counterexample(map(misled, gaps), 0.2 * SECOND, small=False)
+
+
+def test_a_claim_with_no_slope_in_floats_is_pushed_on_instances_with_choices():
+    stated = claim("Vstar - V(pi) <= 10**25", "pi: Policy")
+    budgets = (Budget(seed=seed, effort=0.5) for seed in range(4))
+    assert any(search(stated, x, small=False).verdict == "refuted" for x in budgets)
 
 
 def test_an_irrational_bound_past_the_range_of_floats_is_passed_over():

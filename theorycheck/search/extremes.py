@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain, islice
 from math import inf
 
 import numpy as np
@@ -28,6 +29,7 @@ from theorycheck.search.constraints import Plan
 from theorycheck.search.coverage import Coverage
 from theorycheck.search.draft import Draft
 from theorycheck.search.evolution import INFEASIBLE, assess
+from theorycheck.search.objectives import TIED
 from theorycheck.search.restart import Restart
 from theorycheck.search.sampling import scalings
 from theorycheck.search.sampling.samplers import log_uniform
@@ -55,6 +57,7 @@ _SIZES_SHARE = 0.4  # of the pass's work, for longer axes
 _TRIAL_SHARE = 0.08  # of the pass's work, for one trial that lengthens no axis
 _LEAST_TRIAL_WORK = 0.004 * SECOND  # that one trial is allowed, however little the pass has
 _TRIALS_PER_SCALING = 60  # after which a cheap claim leaves the rest of its work unspent
+_ALONE_PER_RANDOM = 2  # trials of one scaling at a far scale, for each random trial
 _TRIAL_WORK, _SLOT_WORK = 100_000.0, 30_000.0  # of a trial, beside that of its evaluation
 _SHRINKING_WORK = 0.6 * SECOND  # for each stage
 _BASES = 4  # from the restart's best, and as many again at random
@@ -188,24 +191,28 @@ class ExtremePass:
         return None
 
     def _trials(self, bases: Sequence[Arrays]) -> Iterator[Trial]:
-        """Each scaling alone at the far scales, in turn with a few at once at random scales.
-
-        Alone, it is tried with anchors at the middle scale, and without them at the others.
-        """
-        rng = self.rng
+        """Each scaling alone at the far scales, in turn with a few at once at random scales."""
         ways = scalings.of_numbers(self.space.slots_read())
-        alone = [
-            Trial(bases[0], {way: n}, self._most_anchors() if n == FAR_SCALES[1] else {})
-            for n in FAR_SCALES
-            for way in ways
-        ]
-        yield from alone[: len(ways)]
-        for k in range(len(ways), _TRIALS_PER_SCALING * len(ways)):
-            yield from alone[k : k + 1]
-            chosen = rng.permutation(len(ways))[: rng.geometric(0.5)]
-            shared = self._random_scale() if rng.random() < _SHARED_SCALE_CHANCE else None
-            scales = {ways[j]: shared or self._random_scale() for j in chosen}
-            yield Trial(bases[int(rng.integers(len(bases)))], scales, self._anchors())
+        alone = self._alone(ways, bases)
+        yield from islice(alone, len(ways))
+        for _ in range((_TRIALS_PER_SCALING - 1) * len(ways)):
+            yield from islice(alone, _ALONE_PER_RANDOM)
+            yield self._random_trial(ways, bases)
+
+    def _alone(self, ways: Sequence[Scaling], bases: Sequence[Arrays]) -> Iterator[Trial]:
+        """The first base at each far scale, then the others at the middle one, with anchors."""
+        middle = FAR_SCALES[1]
+        rounds = [(bases[0], n) for n in FAR_SCALES] + [(base, middle) for base in bases[1:]]
+        for base, n in rounds:
+            for way in ways:
+                yield Trial(base, {way: n}, self._most_anchors() if n == middle else {})
+
+    def _random_trial(self, ways: Sequence[Scaling], bases: Sequence[Arrays]) -> Trial:
+        rng = self.rng
+        chosen = rng.permutation(len(ways))[: rng.geometric(0.5)]
+        shared = self._random_scale() if rng.random() < _SHARED_SCALE_CHANCE else None
+        scales = {ways[j]: shared or self._random_scale() for j in chosen}
+        return Trial(bases[int(rng.integers(len(bases)))], scales, self._anchors())
 
     def _most_anchors(self) -> dict[str, Term]:
         return max((self._anchors() for _ in range(_ANCHOR_DRAWS)), key=len)
@@ -253,11 +260,11 @@ def after(restart: Restart, work: float, small: bool = True) -> Instance | None:
     return found or extremes.near_switch(_with_choices(restart, work), work * share, small)
 
 
-def _with_choices(restart: Restart, work: float) -> Iterator[Instance]:
+def _with_choices(restart: Restart, work: float, most_cost: float = inf) -> Iterator[Instance]:
     """Random instances, in the smallest usable shapes that have several states and actions."""
     space, rng = restart.space, restart.rng
     kept = (x for archive in restart.archive.values() for x in archive.values())
-    usable = (x.genes.shape for x in kept if x.best > INFEASIBLE)
+    usable = (x.genes.shape for x in kept if x.best > INFEASIBLE and x.genes.cost <= most_cost)
     shapes = sorted((x for x in usable if min(x[STATES], x[ACTIONS]) > 1), key=cost)
     for shape in shapes[: 2 * _BASES] * _BASES:
         genes = space.sample(rng, shape, {}, _TRIALS_PER_SCALING)
@@ -276,23 +283,24 @@ def _exact(space: Space, genes: Genes, work: float) -> list[Instance]:
 
 
 def bases_from(restart: Restart, work: float) -> list[Instance]:
-    """The restart's best small instances, and some random ones, which may break the assumptions."""
+    """The restart's best small instances, and some random ones, which may break the assumptions.
+
+    Of the best, the smallest come first, since a trial on them is cheapest. Where floats gave no
+    slope the best are arbitrary, often of one state and action, so instances with choices lead.
+    """
     space, rng = restart.space, restart.rng
-
-    def is_small(genes: Genes) -> bool:
-        return genes.cost <= _BASE_COST
-
-    ranked = [
-        filter(is_small, (x.genes for x in restart.ranked(objective)))
-        for objective in restart.archive
-    ]
-    best = [genes for tier in zip(*ranked, strict=False) for genes in tier][:_BASES]
-    if not best:
-        kept = (x.genes for objective in restart.archive for x in restart.ranked(objective))
-        best = sorted(kept, key=lambda genes: genes.cost)[:1]
+    ranked = [restart.ranked(objective) for objective in restart.archive]
+    small = [[x for x in ranking if x.genes.cost <= _BASE_COST] for ranking in ranked]
+    best = [x for tier in zip(*small, strict=False) for x in tier][:_BASES]
+    if best:
+        best.sort(key=lambda x: (x.best <= TIED, x.genes.cost))
+    else:
+        best = sorted(chain(*ranked), key=lambda x: x.genes.cost)[:1]
+    has_slope = any(x.best > TIED for x in best)
+    leading = [] if has_slope else list(islice(_with_choices(restart, work, _BASE_COST), _BASES))
     shapes = [dict.fromkeys(space.shapes.low, n) | space.shapes.fixed for n in _SMALL_SIZES]
-    random = (space.sample(rng, shape, {}, 1) for shape in shapes)
-    return [x for genes in (*best, *random) for x in _exact(space, genes, work)]
+    chosen = [x.genes for x in best] + [space.sample(rng, shape, {}, 1) for shape in shapes]
+    return leading + [x for genes in chosen for x in _exact(space, genes, work)]
 
 
 class _Unscreened(Simplifier):
